@@ -7,6 +7,8 @@ from typing import Any, Literal
 ChangeKind = Literal["added", "changed", "deleted"]
 CheckStatus = Literal["baseline", "unchanged", "noise", "changed", "failed"]
 Notice = Literal["items_may_be_missed"]
+Form = Literal["text", "heading", "row", "item"]
+"""`row`: of a table, or any other record with cells. `item`: a listing's or a feed's news."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,18 @@ class ChangeUnit:
     heading: str | None = None
     """The heading that the block stands under."""
     title: str | None = None
-    """A listing item's or feed entry's own headline."""
+    """An item's own headline, or the name of the record that the block is or belongs to."""
+    form: Form = "text"
+    sections: tuple[str, ...] = ()
+    """The headings above `heading`, the outermost first, without the page's title."""
+    lead_in: str | None = None
+    """The sentence that introduces its list."""
+    columns: tuple[str, ...] = ()
+    """A row's column names, one for each of its cells."""
+    moved_from: str | None = None
+    """The heading or lead-in that it stood under before, if it moved."""
+    in_main: bool = True
+    """False beside or around the page's main content."""
 
 
 @dataclass(frozen=True, slots=True)

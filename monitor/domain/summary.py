@@ -5,7 +5,15 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, model_validator
 
+Importance = Literal["low", "medium", "high"]
+IMPORTANCES: tuple[Importance, ...] = ("low", "medium", "high")
+
 _POINTS, _LINKS, _LETTERS = 5, 3, 400
+
+
+def importance_of(rank: int) -> Importance:
+    """A point's rank from 1 to 5, in the reader's three words."""
+    return "high" if rank >= 4 else "medium" if rank == 3 else "low"
 
 
 class SummaryResponse(BaseModel):
@@ -20,11 +28,15 @@ class SummaryResponse(BaseModel):
     error_message: str | None = None
     raw_response: str | None = None
     method: Literal["model", "mixed", "extract"] = "model"
+    verdict: str = ""
+    """One sentence on the change as a whole. Without one, it is the first key point."""
+    importance: Importance = "medium"
 
     @model_validator(mode="after")
     def _lists_run_in_parallel(self) -> Self:
         if not len(self.content) == len(self.key_points) == len(self.url_list):
             raise ValueError("content, key_points and url_list must have equal lengths")
+        self.verdict = self.verdict or next(iter(self.key_points), "")
         return self
 
 
@@ -38,6 +50,8 @@ class PointSource:
     """From 1 (trivial) to 5 (urgent); comparable across changes."""
     extracted: bool = False
     """The point quotes its units; no model wrote it."""
+    kind: Literal["story", "item", "rest"] = "story"
+    """`item`: a listing's new item, told in one line. `rest`: the closing count."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +62,8 @@ class Summary:
     language: str = "en"
     irrelevant_because: str | None = None
     """Set when the model judged the whole change to be outside the subscription's goal."""
+    held_back: tuple[str, ...] = ()
+    """The headlines of the stories and items that were outside the goal."""
 
 
 @dataclass(frozen=True, slots=True)
