@@ -44,6 +44,12 @@ class Block:
     """In a menu, it is listed under the entry of the page itself."""
     post_id: str | None = None
     """The id of the post that it opens, for posts that have no link to go by."""
+    bold: str = ""
+    """Its opening words, if they are bold or underlined."""
+    cells: Sequence[str] = ()
+    """The cells of the table row that it is, or is a part of."""
+    columns: tuple[str, ...] = ()
+    """The name of each of `cells`. For a part of a row, only that of its own."""
 
     @property
     def links(self) -> tuple[str, ...]:

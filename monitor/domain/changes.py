@@ -35,6 +35,8 @@ class ChangeUnit:
     """The heading or lead-in that it stood under before, if it moved."""
     in_main: bool = True
     """False beside or around the page's main content."""
+    implied_headings: int = 0
+    """How many of its innermost headings the page sets off only by bold type or a number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,12 @@ def unit_json(unit: ChangeUnit) -> dict[str, Any]:
         "new": unit.new,
         "urls": list(unit.urls),
         "heading": unit.heading,
+        "sections": list(unit.sections),
+        "lead_in": unit.lead_in,
+        "title": unit.title,
+        "form": unit.form,
+        "columns": list(unit.columns),
+        "moved_from": unit.moved_from,
     }
 
 

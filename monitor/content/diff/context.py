@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from monitor.content.diff.places import is_label
 from monitor.content.page import CONTENT, Block
 from monitor.text.facts import has_status, is_bare_value
 
@@ -13,7 +14,6 @@ Context = tuple[str | None, str | None, str | None, str | None]
 """A block's label, its heading, the heading above that, and the list that holds a record."""
 
 _VALUED = re.compile(r"\D[:：]\W*\d")
-_LONGEST_LABEL = 80
 
 
 class Contexts:
@@ -88,13 +88,6 @@ class Contexts:
                 for below in page[at + 1 : at + 2]:
                     self._captions.pop(below, None)
         return [(old[at], new[at]) for at in places]
-
-
-def is_label(block: Block) -> bool:
-    """Whether it may introduce what follows, as a finished sentence does not."""
-    if block.text.endswith((":", "：")):
-        return True
-    return len(block.text) <= _LONGEST_LABEL and not block.text.endswith((".", "。", "!", "！"))
 
 
 def _is_label_of(above: Block, block: Block) -> bool:

@@ -150,6 +150,22 @@ class Matching:
                 wanted -= 1
         return run[::-1]
 
+    def in_reading_order(self) -> Iterator[tuple[Block | None, Block | None]]:
+        """Each new block with what it was, and each lost one after the block that it followed."""
+        lost: defaultdict[Block | None, list[Block]] = defaultdict(list)
+        above = None
+        for block in self.old:
+            if block not in self.became:
+                lost[above].append(block)
+            else:
+                above = block
+        yield from ((block, None) for block in lost.get(None, ()))
+        for new in self.new:
+            old = self.was.get(new)
+            yield old, new
+            if old and old in lost:
+                yield from ((block, None) for block in lost[old])
+
     def gaps(self, *, across_regions: bool = False) -> Iterator[tuple[list[Block], list[Block]]]:
         """Unpaired old and new blocks that lie between the same two paired ones."""
         if not (self.gone and self.come):

@@ -1,39 +1,162 @@
 """Words a difference as a change unit that can be understood on its own."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from functools import cached_property
 
+from monitor.content.diff.context import Contexts
+from monitor.content.diff.places import Place, places_of
 from monitor.content.links import link_identity
-from monitor.content.page import SEPARATOR, Block, width
-from monitor.domain.changes import ChangeKind, ChangeUnit
-from monitor.text.facts import has_price, pattern
+from monitor.content.page import SEPARATOR, Block, Page, width
+from monitor.domain.changes import ChangeKind, ChangeUnit, Form
+from monitor.text.facts import has_date, has_price, is_bare_value, pattern
 
 _STEM = r"[\u3040-\u9fff]{2}|\b(?!your|this|that|with|will|from|have)\w{4}"
+_DOCUMENT = 3000
+"""The length of prose from which a few links in it are references, not a listing."""
 
 
-def unit_for(
-    old: Block | None, new: Block | None, labels: Mapping[Block, str], page_title: str | None
-) -> ChangeUnit:
-    """`labels` says what each bare value is; it goes before the value."""
-    block = new or old
-    assert block is not None
-    heading = None if _repeats(block.heading, page_title) else block.heading
-    label = heading if old and new and old.heading == heading and _is_price_tag(new) else None
-    if old and new and old.text != new.text and (old in labels) != (new in labels):
-        # On one side alone, a label would read as part of the edit.
-        label, labels = labels.get(old) or labels.get(new), {}
-    before, after = (_under(labels.get(b) or label, b) if b else None for b in (old, new))
-    urls = block.links
-    if old and new:
-        known = set(old.links)
-        fresh = [url for url in urls if url not in known] if new.kind != "item" else []
-        urls = tuple(dict.fromkeys([*fresh, *urls]))
+class Wording:
+    def __init__(self, old: Page, new: Page, contexts: Contexts) -> None:
+        self._old, self._new = old, new
+        self._contexts = contexts
+
+    @cached_property
+    def _places(self) -> dict[Block, Place]:
+        return places_of(self._old.blocks) | places_of(self._new.blocks)
+
+    def unit(self, old: Block | None, new: Block | None) -> ChangeUnit:
+        block = new or old
+        assert block is not None
+        place = self._place(block)
+        *sections, heading = place.headings or (None,)
+        form = self._form(block)
+        moved = self._contexts.moved(old, new) if old and new else None
+        before, after = self._texts(old, new, heading, moved)
+        urls = block.links
+        if old and new and new.kind != "item":
+            known = set(old.links)
+            urls = tuple(sorted(urls, key=known.__contains__))
+        kind: ChangeKind = "changed" if old and new else "added" if new else "deleted"
+        return ChangeUnit(
+            kind,
+            before,
+            after,
+            urls,
+            heading,
+            _title(block, form),
+            form,
+            tuple(filter(None, sections)),
+            place.lead_in,
+            _columns(block, after or before or ""),
+            moved[0] if moved else None,
+            block.region == "main",
+            place.implied,
+        )
+
+    def _place(self, block: Block) -> Place:
+        if self._new.format in ("JSON", "XML"):
+            return Place((block.heading,) if block.heading else ())
+        place = self._places[block]
+        marked = place.headings[: len(place.headings) - place.implied]
+        titles = [at for at, text in enumerate(marked, 1) if _repeats(text, self._new.title)]
+        return place._replace(headings=place.headings[max(titles, default=0) :])
+
+    def _texts(
+        self,
+        old: Block | None,
+        new: Block | None,
+        heading: str | None,
+        moved: tuple[str, str] | None,
+    ) -> tuple[str | None, str | None]:
+        """A bare value goes after its label, and equal texts get what tells them apart."""
+        was, now = (block and self._contexts.labels.get(block) for block in (old, new))
+        if not (old and new):
+            return old and _under(was, old), new and _under(now, new)
+        if old.text == new.text:
+            was, now = moved or (None, None)
+        elif not (was and now):
+            # On one side alone, a label would read as part of the edit.
+            is_tag = old.heading == heading and _is_price_tag(new)
+            was = now = was or now or (heading if is_tag else None)
+        before, after = _under(was, old), _under(now, new)
+        if old.columns and new.columns and _columns(old, before) != _columns(new, after):
+            before, after = (_by_cell(block) for block in (old, new))
         if before == after:
             before, after = _with_links(old, new), _with_links(new, old)
         if before == after:
             before, after = _under(old.heading, old), _under(new.heading, new)
-    kind: ChangeKind = "changed" if old and new else "added" if new else "deleted"
-    return ChangeUnit(kind, before, after, urls, heading, block.title)
+        return before, after
+
+    def _form(self, block: Block) -> Form:
+        if block.kind == "heading":
+            return "heading"
+        if self._is_news(block):
+            return "item"
+        has_cells = block.kind in ("row", "record") or (block.cells and block.kind == "item")
+        return "row" if has_cells and SEPARATOR in block.text else "text"
+
+    def _is_news(self, block: Block) -> bool:
+        """Whether it is a listing's entry, rather than a row or a clause that holds a link."""
+        title = block.title or ""
+        if block.kind == "record":
+            return bool(title and (block.anchors or not block.text.startswith("name: ")))
+        if block.kind != "item":
+            return False
+        if block.level or self._new.format == "feed":
+            return True
+        line = next((part for part in block.text.split(SEPARATOR) if title in part), title)
+        if line.endswith((".", "。", ";", "；", ":", "：")) and line != title:
+            return False
+        if not title or ("." in title and title.isascii() and " " not in title):
+            return False
+        if has_date(block.text.replace(title, "")):
+            return True
+        if block.cells:
+            return not block.columns or 2 * width(title) > width(block.text) or width(title) > 40
+        return self._members[block.location] >= 8 or not self._is_document
+
+    @cached_property
+    def _members(self) -> Counter[str]:
+        old, new = (
+            Counter(block.location for block in page.blocks if block.kind == "item")
+            for page in (self._old, self._new)
+        )
+        return old | new
+
+    @cached_property
+    def _is_document(self) -> bool:
+        main = [block for block in self._new.blocks if block.region == "main"]
+        prose = sum(width(block.text) for block in main if block.kind != "item")
+        return prose > max(_DOCUMENT, 4 * sum(width(b.text) for b in main if b.kind == "item"))
+
+
+def _title(block: Block, form: Form) -> str | None:
+    """An item's headline, or a record's name: the first of its cells that holds words."""
+    if form == "item" or block.kind == "record" or (block.kind == "row" and block.title):
+        return block.title
+    cells = block.cells or (block.text.split(SEPARATOR) if form == "row" else ())
+    name = next((cell for cell in cells if any(map(str.isalpha, cell))), None)
+    return name if name and width(name) <= 200 and not is_bare_value(name) else None
+
+
+def _by_cell(block: Block) -> str:
+    return SEPARATOR.join(block.cells).rstrip(" |") if len(block.columns) > 1 else block.text
+
+
+def _columns(block: Block, text: str) -> tuple[str, ...]:
+    """A name for each part of the text. A linked row has a part for each line of a cell."""
+    if len(block.columns) < 2:
+        return block.columns
+    parts = text.replace("| |", "|  |").replace("| |", "|  |").split(SEPARATOR)
+    if block.kind != "item" or text == _by_cell(block):
+        return block.columns[: len(parts)] if len(parts) <= len(block.columns) else ()
+    names: list[str] = []
+    for name, cell in zip(block.columns, block.cells, strict=True):
+        while cell and len(names) < len(parts) and cell.startswith(parts[len(names)]):
+            cell = cell[len(parts[len(names)]) :].lstrip()
+            names.append(name)
+    return tuple(names) if len(names) == len(parts) else ()
 
 
 def are_unrelated(old: Block, new: Block) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from monitor.content.diff.context import is_label
+from monitor.content.diff.places import is_label
 from monitor.content.memory import Memory, fingerprint
 from monitor.content.noise.vocabulary import MOMENT
 from monitor.content.page import Block, width

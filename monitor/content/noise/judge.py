@@ -1,12 +1,13 @@
 """Judges each difference between two pages: a change, or ignored with a reason."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 
 from monitor.content.diff.context import line_label
 from monitor.content.diff.matching import Matching, own_link, record_words
 from monitor.content.diff.numbering import counted, split_number
-from monitor.content.diff.units import are_unrelated, unit_for
+from monitor.content.diff.units import Wording, are_unrelated
 from monitor.content.memory import Memory, fingerprint
 from monitor.content.noise.churn import Churn, is_bare_clock
 from monitor.content.noise.furniture import why_furniture
@@ -38,7 +39,7 @@ class _Comparison:
     def __init__(self, old: Page, new: Page, rules: Rules, memory: Memory) -> None:
         self._matching = Matching(old.blocks, new.blocks)
         self._contexts = self._matching.contexts
-        self._title = new.title
+        self._wording = Wording(old, new, self._contexts)
         self._rules = rules
         self._memory = memory
         self._churn = Churn(memory)
@@ -46,7 +47,7 @@ class _Comparison:
         self._masks = Masks(new, rules, self._patterns)
         self._excuses: dict[Block, str] = {}
         self._scrolled_off = set(memory.scrolled_off)
-        self._tallies: list[tuple[Block, Block]] = []
+        self._tallies: list[tuple[int, Block, Block]] = []
         self._changes: list[ChangeUnit] = []
         self._ignored: list[Ignored] = []
         self._notices: list[Notice] = []
@@ -63,20 +64,19 @@ class _Comparison:
         steady = set(matching.in_order())
         if self._rules.noise:
             self._excuse_renumbering(steady - identical)
-        for block in matching.new:
-            before = matching.was.get(block)
-            if before is None:
-                self._judge_alone(None, block)
+        for before, block in matching.in_reading_order():
+            if before is None or block is None:
+                self._judge_alone(before, block)
             elif before not in identical:
                 self._judge_pair(before, block)
             elif before not in steady:
                 self._judge_move(before, block)
-        for block in matching.old:
-            if block not in matching.became:
-                self._judge_alone(block, None)
         is_explained = any(unit.kind != "changed" for unit in self._changes)
-        for old, new in self._tallies:
-            self._record(old, new, COUNT if is_explained else None)
+        for position, old, new in reversed(self._tallies):
+            if is_explained:
+                self._record(old, new, COUNT)
+            else:
+                self._changes.insert(position, self._wording.unit(old, new))
         return Differences(tuple(self._changes), tuple(self._ignored), tuple(self._notices))
 
     def counterparts(self) -> tuple[dict[Block, Block], set[Block]]:
@@ -245,7 +245,7 @@ class _Comparison:
             if not reason and self._churn.is_learned(old, new):
                 reason = "changes on every check"
             if not reason and is_tally(old, new):
-                self._tallies.append((old, new))
+                self._tallies.append((len(self._changes), old, new))
                 return
         if not reason and are_unrelated(old, new) and self._clauses[new.location, new.heading] > 2:
             self._record(old, None, None)
@@ -294,18 +294,15 @@ class _Comparison:
         if before == after and self._rules.noise:  # Its whole list moved.
             self._ignored.append(Ignored("reordered", old.text, new.text))
         else:
-            self._changes.append(ChangeUnit("changed", before, after, new.links, new.heading))
+            self._changes.append(replace(self._wording.unit(old, new), old=before, new=after))
 
     def _record(self, old: Block | None, new: Block | None, reason: str | None) -> None:
         if reason:
             self._ignored.append(
                 Ignored(reason, old.text if old else None, new.text if new else None)
             )
-            return
-        labels = self._contexts.labels
-        if old and new and old.text == new.text:  # It moved: only its label tells how.
-            labels = dict(zip((old, new), self._contexts.moved(old, new) or ("", ""), strict=True))
-        self._changes.append(unit_for(old, new, labels, self._title))
+        else:
+            self._changes.append(self._wording.unit(old, new))
 
 
 def _spelling(block: Block) -> str:

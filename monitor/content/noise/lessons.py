@@ -107,8 +107,13 @@ def _find_all_noise(
 
 
 def _masked(unit: ChangeUnit, hide: Callable[[str], str]) -> ChangeUnit:
-    old, new, heading = (text and hide(text) for text in (unit.old, unit.new, unit.heading))
-    return replace(unit, old=old, new=new, heading=heading)
+    old, new, heading = (text and hide(text) for text in (unit.old, unit.new, _heading(unit)))
+    return replace(unit, old=old, new=new, heading=heading, implied_headings=0)
+
+
+def _heading(unit: ChangeUnit) -> str | None:
+    """The heading that the markup names. An implied one is a guess, and may be the noise itself."""
+    return (None, *unit.sections, unit.heading)[-1 - unit.implied_headings]
 
 
 def _as_unit(difference: Ignored) -> ChangeUnit:
@@ -118,6 +123,7 @@ def _as_unit(difference: Ignored) -> ChangeUnit:
 
 
 def noise_patterns(units: Sequence[ChangeUnit]) -> list[Pattern]:
+    units = [_masked(unit, str) for unit in units]
     swaps = list(_swaps(units))
     swapped = {position for pair in swaps for position in pair}
     patterns = [
@@ -141,7 +147,7 @@ def find_noise(pattern: Pattern, units: Sequence[ChangeUnit]) -> tuple[set[int],
     edits = ((i, i) for i, unit in enumerate(units) if unit.kind == "changed")
     for gone, come in (*edits, *_swaps(units)):
         old, new = units[gone].old or "", units[come].new or ""
-        is_there = units[come].heading == pattern.heading and fingerprint(old) in pattern.trail
+        is_there = _is_under(pattern, units[come]) and fingerprint(old) in pattern.trail
         if is_there and fits(pattern.shape, new):
             trail = (*pattern.trail, fingerprint(new))[-_TRAIL:]
             return {gone, come}, replace(pattern, trail=trail)
@@ -166,11 +172,12 @@ def is_wanted(pattern: Pattern, ignored: Ignored) -> bool:
 def _noise(unit: ChangeUnit) -> Pattern:
     old, new = unit.old or "", unit.new or ""
     example = _start(unit.old), _start(unit.new)
+    is_item = unit.title and (unit.form == "item" or not (unit.form == "row" or unit.columns))
     if unit.kind != "changed":
         # Linked items that differ only in a number are different items: "Notice 14", "Notice 15".
-        shape = (old or new,) if unit.title else shape_of_text(old or new)
+        shape = (old or new,) if is_item else shape_of_text(old or new)
         return Pattern("presence", shape, *example, unit.heading)
-    if unit.title and (field := _edited_field(old, new)) and not terms(" ".join(field)):
+    if is_item and (field := _edited_field(old, new)) and not terms(" ".join(field)):
         shape = shape_of_edit(*field)
         is_count = all(part.kind == "number" for part in shape if isinstance(part, Slot))
         if is_count and is_anchored(shape) and unit.title not in field:
@@ -196,9 +203,16 @@ def _loosened(shape: Shape, old: str, new: str) -> Shape:
     return (Slot("words", 6 * max(len(old), len(new)), facts),)
 
 
+def _is_under(pattern: Pattern, unit: ChangeUnit) -> bool:
+    """A stored pattern may know a CSV's header row as its heading."""
+    if pattern.heading and unit.columns and not unit.heading:
+        return f"{pattern.heading}{SEPARATOR}".startswith(SEPARATOR.join(unit.columns) + SEPARATOR)
+    return unit.heading == pattern.heading
+
+
 def _hides(pattern: Pattern, unit: ChangeUnit) -> bool:
     old, new = unit.old or "", unit.new or ""
-    if unit.heading != pattern.heading or (unit.kind == "changed") == (pattern.form == "presence"):
+    if not _is_under(pattern, unit) or (unit.kind == "changed") == (pattern.form == "presence"):
         return False
     if pattern.form == "presence":
         return fits(pattern.shape, old or new)

@@ -39,6 +39,7 @@ _SCRIPTS = {
     "sub": str.maketrans("0123456789-−", "₀₁₂₃₄₅₆₇₈₉₋₋"),
 }
 _SCRIPT = re.compile(r"[-−]?[0-9]{1,3}(?:,[0-9]{1,3})*")
+_HEAVY = re.compile(r"font-weight: ?(?:bold|[6-9]00)")
 _SEAM = rf"{CLOSE}+{OPEN}+[{COUNTER}{CLOCK}{AGE}]?"
 # An odometer has an element for each digit, and is one number.
 _TOUCHING = re.compile(rf"\d(?={_SEAM}\d\d)|\d\d(?={_SEAM}\d)")
@@ -61,6 +62,14 @@ def _is_state(name: str) -> bool:
 def _sign(classes: str) -> str:
     words = classes[:200].replace("-", " ").split()
     return next((_SIGNS[word] for word in words[1:] if word in _SIGNS), "")
+
+
+def is_bold(tag: str, attributes: Mapping[str, str | None]) -> bool:
+    """Underlining counts too, as it sets off a clause's name just as well."""
+    if tag in ("b", "strong", "u"):
+        return True
+    style, classes = attributes.get("style"), attributes.get("class")
+    return bool((style and _HEAVY.search(style)) or (classes and "bold" in classes))
 
 
 def in_script(tag: str, text: str, before: str) -> str | None:

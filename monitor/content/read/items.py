@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 
 from monitor.content.page import AGE, CLOSE, COUNTER, OPEN, SEPARATOR, Block, Kind, plain, width
+from monitor.content.read.tables import Table
 from monitor.text.counters import is_counter_label
 from monitor.text.facts import has_date
 from monitor.text.relative_time import is_short_age
@@ -226,26 +227,31 @@ def _joined(lines: list[Block], head: Block, kind: Kind = "row") -> Block:
     )
 
 
-def join_row(blocks: list[Block], cells: list[Child], location: str, counters: set[int]) -> None:
-    """Make one block of a table row, unless the table only lays the page out.
-
-    A header row fills `counters` with the columns that hold view or reply counts.
-    """
+def join_row(blocks: list[Block], cells: list[Child], location: str, table: Table) -> None:
+    """Make one block of a table row, unless the table only lays the page out."""
     if not cells or cells[0][2] == len(blocks):
         return
     start = cells[0][2]
     lines = blocks[start:]
     headings = [line for line in lines if line.level]
-    is_layout = len(cells) == 1 or any(end - first > 5 for _, _, first, end in cells)
-    if len(lines) > 1 and is_layout:
+    is_layout = any(end - first > 5 for _, _, first, end in cells)
+    if len(cells) == 1 and (len(lines) > 1 or not lines[0].anchors):
         return
-    if len(lines) > len(cells) and not _is_one_thing(lines, headings):
-        return
-    if len(cells) == 1 and not lines[0].anchors:
+    texts = [" ".join(line.text for line in blocks[first:end]) for _, _, first, end in cells]
+    is_marked = (
+        all(tag == "th" for tag, _, first, end in cells if end > first)
+        or location.rpartition("/")[2].startswith("thead")
+        or all(line.bold == line.text or line.level for line in lines)
+    )
+    columns, counters = table.columns_of(texts, is_marked=is_marked), table.counters
+    if is_layout or (len(lines) > len(cells) and not _is_one_thing(lines, headings)):
+        for column, (_, _, first, end) in zip(columns, cells, strict=False):
+            for line in blocks[first:end]:
+                if not line.cells:
+                    line.cells, line.columns = texts, (column,)
         return
     row = _joined(lines, lines[0])
-    row.location, row.level = location, 0
-    texts = [" ".join(line.text for line in blocks[first:end]) for _, _, first, end in cells]
+    row.location, row.level, row.cells, row.columns = location, 0, texts, columns
     marks = [
         SEPARATOR.join(line.marked for line in blocks[first:end]) for _, _, first, end in cells
     ]

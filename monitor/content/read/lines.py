@@ -4,10 +4,11 @@ import re
 from typing import TYPE_CHECKING
 
 from monitor.content.page import AGE, CLOCK, CLOSE, COUNTER, OPEN, Block, Kind, plain
-from monitor.content.read.inline import in_script, spaced, stated
+from monitor.content.read.inline import in_script, is_bold, spaced, stated
 from monitor.content.read.items import Child, group_children, join_row
 from monitor.content.read.limits import MAX_BLOCKS, MAX_DEPTH, too_deep, too_many_blocks
 from monitor.content.read.regions import Attributes, is_hidden, mark_region, read_element
+from monitor.content.read.tables import Table
 from monitor.text.counters import is_counter_class, is_counter_label
 from monitor.text.relative_time import is_short_age
 
@@ -36,6 +37,7 @@ _SPANS = _tags("span time i em small code")
 _SECTIONS = _tags("main article section li")
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _NUMBER = re.compile(r"\s*\(?\d[\d.,:]*\s?(?:[kKmM万]|[AP]M|UTC)?\+?\)?\s*")
+_BEFORE_BOLD = re.compile(r"\W{0,2}(?:(?:[\d.]{1,9}|\w{1,4}[.)）、])\W{0,2})?")
 _CLOCK_NAME = re.compile(r"(?<![a-z])clock(?!-)|(?:current|server|local)[-_]?time", re.IGNORECASE)
 
 
@@ -67,7 +69,9 @@ class Walk:
         self._sections = 0
         self._buttons = 0
         self._preformatted = False
-        self._counter_columns: set[int] = set()
+        self._table = Table()
+        self._in_bold = False
+        self._bold_end = 0
         self._edges: dict[str, list[Block]] = {}
 
     def read(self, nodes: "list[LexborNode]") -> None:
@@ -112,7 +116,7 @@ class Walk:
                 if tag == "article" and len(blocks) > start:
                     blocks[start].post_id = attributes.get("data-id") or attributes.get("id")
                 if tag == "tr":
-                    join_row(blocks, children, outer[0], self._counter_columns)
+                    join_row(blocks, children, outer[0], self._table)
                 elif children:
                     group_children(blocks, children, self._location)
                 if len(blocks) > start and (hint or self._buttons > buttons):
@@ -133,7 +137,11 @@ class Walk:
                     start = len(blocks)
                     edge = self._open(tag, attributes)
                     inner = [] if tag == "a" else siblings
-                    if (child := node.first_child) is not None:
+                    if (child := node.first_child) is not None and self._opens_bold(
+                        tag, attributes
+                    ):
+                        self._visit_bold(child, inner, depth + 1)
+                    elif child is not None:
                         self._visit(child, inner, depth + 1)
                     elif tag in ("i", "span"):
                         pieces.append(stated(attributes, in_cell=self._in_cell()))
@@ -143,9 +151,20 @@ class Walk:
                         pieces.append(edge)
             node = None if alone else node.next
 
+    def _opens_bold(self, tag: str, attributes: Attributes) -> bool:
+        """Whether it is bold, with no more than a clause's number before it on the line."""
+        if self._in_bold or len(self._pieces) > self._bold_end + 8 or not is_bold(tag, attributes):
+            return False
+        return _BEFORE_BOLD.fullmatch(plain("".join(self._pieces[self._bold_end :]))) is not None
+
+    def _visit_bold(self, node: "LexborNode", siblings: list[Child], depth: int) -> None:
+        self._in_bold = True
+        self._visit(node, siblings, depth)
+        self._in_bold, self._bold_end = False, len(self._pieces)
+
     def _is_plain_line(self, shape: str, child: "LexborNode | None") -> bool:
         """The short way for an element that holds nothing but words: adds its block if so."""
-        if child is None or self._href or self._preformatted or child.next:
+        if child is None or self._href or self._preformatted or self._in_bold or child.next:
             return False
         marked = child.text_content
         if (
@@ -167,6 +186,8 @@ class Walk:
             return None
         text, attributes = child.text_content, node.attributes
         if not text or "style" in attributes or "hidden" in attributes:
+            return None
+        if not self._pieces and "bold" in (attributes.get("class") or ""):
             return None
         if len(text) < 6 and _is_age_class(attributes.get("class")) and is_short_age(text):
             return AGE + text
@@ -192,7 +213,7 @@ class Walk:
         elif tag in ("ul", "ol"):
             self._kind = "step" if tag == "ol" else "entry"
         elif tag == "table":
-            self._counter_columns = set()
+            self._table = Table()
         self._location = f"{self._location[-150:]}/{shape}"
 
     def _leave(self, start: int, hint: str, has_button: bool) -> None:
@@ -323,6 +344,10 @@ class Walk:
         if text or anchors:
             kind: Kind = "heading" if self._level else self._kind
             block = Block(text, marked, (), self._base, kind, self._location, level=self._level)
+            if self._in_bold:
+                block.bold = text
+            elif self._bold_end:
+                block.bold = plain("".join(self._pieces[: self._bold_end]))
             if anchors:
                 block.anchors = [a for a in anchors if a[0][0] != "#" or a[0][1:2] in ("/", "!")]
                 if self._regions and not block.anchors and self._is_control(block, anchors[0]):
@@ -332,7 +357,7 @@ class Walk:
             if len(self.blocks) > MAX_BLOCKS:
                 raise too_many_blocks()
         self._pieces.clear()
-        self._link_start, self._picture = 0, None
+        self._link_start, self._bold_end, self._picture = 0, 0, None
 
     def _is_control(self, block: Block, anchor: tuple[str, str]) -> bool:
         """A line of a table of contents, or a switch such as "Skip to content" atop the page."""

@@ -8,6 +8,7 @@ from collections import Counter
 from monitor.content.page import SEPARATOR, Block, Page, plain, width
 from monitor.content.read.limits import MAX_BLOCKS, PDF_SECONDS, run_isolated, too_many_blocks
 from monitor.domain.errors import ContentError
+from monitor.text.facts import is_bare_value
 
 _URL = re.compile(r"https?://[!#-&(-;=?-{}~]*[\w/=]", re.ASCII)
 _PAGE_NUMBER = re.compile(r"page \d+(?: of \d+)?|- \d+ -|第 ?\d+ ?页.{0,8}", re.IGNORECASE)
@@ -31,6 +32,7 @@ def read_text(text: str, url: str) -> Page:
         block.heading = heading
         if re.fullmatch(r"#{1,6} .+|\[[^\]]+\]", line):
             block.kind, heading = "heading", line.lstrip("# ")
+            block.level = len(line) - len(line.lstrip("#")) or 1
         blocks.append(block)
     return Page(None, tuple(blocks))
 
@@ -47,12 +49,14 @@ def read_csv(text: str, url: str) -> Page:
         rows = [[plain(cell) for cell in row] for row in reader]
     except csv.Error as error:
         raise ContentError(f"The CSV cannot be read: {error}.") from None
-    blocks, header = [], None
+    blocks, header, names = [], None, tuple[str, ...]()
     for row in filter(any, rows):
         block = _line(SEPARATOR.join(row).rstrip(" |"), url)
         block.kind, block.identity, block.heading = "row", row[0], header
+        block.cells, block.columns = row, names
         if header is None and sum(map(bool, row)) > 1:
             header = block.text
+            names = () if all(map(is_bare_value, row[1:])) and len(row) < 3 else tuple(row)
         blocks.append(block)
     return Page(None, tuple(blocks))
 

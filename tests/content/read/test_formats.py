@@ -122,9 +122,9 @@ def test_csv_as_people_save_it(body):
     assert texts(body, "text/csv") == ["plan | price", "Day | 19", "Month, long | 199"]
 
 
-def test_a_csv_row_stands_under_its_header():
+def test_a_csv_row_knows_its_columns():
     (unit,) = judge("plan,price\nDay,19", "plan,price\nDay,21", content_type="text/csv").changes
-    assert (unit.old, unit.new, unit.heading) == ("Day | 19", "Day | 21", "plan | price")
+    assert (unit.old, unit.new, unit.columns) == ("Day | 19", "Day | 21", ("plan", "price"))
 
 
 def test_rewrapped_text_is_not_a_change():
