@@ -51,6 +51,8 @@ def test_a_change_is_signed_and_has_the_documented_shape(send, monkeypatch):
     assert body["data"]["subscription"]["name"] == "Harbour news"
     assert body["data"]["changes"] == [
         {"kind": "changed", "old": "月费 | $199", "new": "月费 | $149", "urls": [], "heading": None}
+        | {"sections": [], "lead_in": None, "title": None, "form": "text"}
+        | {"columns": [], "moved_from": None}
     ]
     assert body["data"]["summary"] == PRICE.summary.response.model_dump()
     assert body["data"]["truncated"] is False
