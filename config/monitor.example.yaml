@@ -55,6 +55,7 @@ subscriptions:
     language: zh
     only: added
     keywords: [岸电, 补贴]
+    exclude_keywords: [招聘]
     stale_after: 30d                # say so if nothing changes for this long
 
   - name: terms

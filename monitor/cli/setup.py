@@ -34,6 +34,12 @@ def add(
     goal: Annotated[str | None, typer.Option(help="Which changes matter, in plain words.")] = None,
     select: Select = None,
     exclude: Exclude = None,
+    keyword: Annotated[
+        list[str] | None, typer.Option(help="Report only what holds one of these.")
+    ] = None,
+    exclude_keyword: Annotated[
+        list[str] | None, typer.Option(help="Do not report what holds this word.")
+    ] = None,
     config: Config = None,
 ) -> None:
     """Add a page to the configuration file."""
@@ -42,6 +48,7 @@ def add(
 
     keys = {"name": name, "url": url, "every": every, "tags": tag, "notify": notify, "goal": goal}
     keys |= {"select": select, "exclude": exclude}
+    keys |= {"keywords": keyword, "exclude_keywords": exclude_keyword}
     path = config_file(config).path
     entry = {key: value for key, value in keys.items() if value}
     added = add_subscriptions(path, [entry], check=rule_problems)

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from monitor.config.secrets import EnvText
 from monitor.config.times import parse_duration
-from monitor.config.types import Many, PositiveDuration, Section, checked_url, resolved
-
-Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+from monitor.config.types import Many, PositiveDuration, Section, Word, checked_url, resolved
 
 _VERBS = ("goto", "click", "fill", "select", "press", "scroll", "wait")
 _QUOTE = 'a selector that starts with # needs quotes, as in "#login"'

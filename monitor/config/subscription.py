@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from monitor.config.browser import Step, Word
+from monitor.config.browser import Step
 from monitor.config.request import (
     Auth,
     Authorities,
@@ -32,6 +32,7 @@ from monitor.config.request import (
 )
 from monitor.config.tokens import masked, without_password
 from monitor.config.types import (
+    AT_COMMAS,
     AnyCase,
     Duration,
     HttpUrlText,
@@ -40,6 +41,8 @@ from monitor.config.types import (
     PositiveDuration,
     ProxyUrlText,
     Section,
+    Word,
+    Words,
     Zone,
 )
 from monitor.domain.changes import ChangeKind
@@ -135,18 +138,6 @@ def _encoding(label: str) -> str:
     return label
 
 
-def _split_at_commas(value: Any) -> Any:
-    """`price, sale` is two words. Read as one phrase, it would silently match nothing."""
-    if isinstance(value, str):
-        value = re.split(r",\s", value)
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        return value
-    return [word for item in value for word in re.split("[，、]", item.strip("，、"))]
-
-
-_COMMAS = BeforeValidator(_split_at_commas)
-
-
 Method = Annotated[Literal["GET", "POST", "PUT", "PATCH"], BeforeValidator(_upper)]
 
 
@@ -164,7 +155,7 @@ class Subscription(Section):
     timezone: Zone | None = None
     jitter: Duration | None = None
 
-    notify: Annotated[Many[Word], _COMMAS] | None = None
+    notify: Words | None = None
     """None is every channel; an empty list is none."""
     goal: str | None = None
     instructions: str | None = None
@@ -187,8 +178,9 @@ class Subscription(Section):
     select: Many[Word] = ()
     exclude: Many[Word] = ()
     ignore: Many[Pattern] = ()
-    only: Annotated[Many[AnyCase[ChangeKind]], _COMMAS] = ()
-    keywords: Annotated[Many[Word], _COMMAS] = ()
+    only: Annotated[Many[AnyCase[ChangeKind]], AT_COMMAS] = ()
+    keywords: Words = ()
+    exclude_keywords: Words = ()
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     noise: bool = True
 
@@ -279,6 +271,7 @@ class Subscription(Section):
             ignore=self.ignore,
             only=self.only,
             keywords=self.keywords,
+            exclude_keywords=self.exclude_keywords,
             encoding=self.encoding,
             noise=self.noise,
         )

@@ -15,6 +15,7 @@ from pydantic import (
     ConfigDict,
     PlainSerializer,
     PlainValidator,
+    StringConstraints,
     ValidationError,
     model_validator,
 )
@@ -92,6 +93,20 @@ def _as_list(value: Any) -> Any:
 
 Many = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
 """A list, where one value may stand for a list of one."""
+
+
+def _split_at_commas(value: Any) -> Any:
+    """`price, sale` is two words. Read as one phrase, it would silently match nothing."""
+    if isinstance(value, str):
+        value = re.split(r",\s", value)
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        return value
+    return [word for item in value for word in re.split("[，、]", item.strip("，、"))]
+
+
+AT_COMMAS = BeforeValidator(_split_at_commas)
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Words = Annotated[Many[Word], AT_COMMAS]
 
 
 def resolved(text: str) -> str:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from monitor.content.noise.lessons import Lesson
-from monitor.content.page import plain
 from monitor.domain.changes import ChangeUnit, CheckStatus, Differences, Ignored, Notice
 from monitor.domain.document import Rules
 from monitor.domain.prices import Reading
+from monitor.text.keywords import why_unwanted
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Verdict:
 
 
 def apply_filters(found: Differences, rules: Rules) -> Differences:
-    """The subscription's `only` and `keywords`."""
+    """The subscription's `only`, `keywords` and `exclude_keywords`."""
     changes, ignored = [], list(found.ignored)
     for unit in found.changes:
         if reason := filtered(unit, rules):
@@ -40,7 +40,4 @@ def apply_filters(found: Differences, rules: Rules) -> Differences:
 def filtered(unit: ChangeUnit, rules: Rules) -> str | None:
     if rules.only and unit.kind not in rules.only:
         return f"only: {', '.join(rules.only)}"
-    text = f"{unit.old or ''} {unit.new or ''} {unit.heading or ''}".casefold()
-    if rules.keywords and not any(plain(word).casefold() in text for word in rules.keywords):
-        return "no keyword"
-    return None
+    return why_unwanted(unit, rules.keywords, rules.exclude_keywords)

@@ -26,6 +26,7 @@ class Rules:
     keywords: tuple[str, ...] = ()
     encoding: str | None = None
     noise: bool = True
+    exclude_keywords: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from monitor.domain.evidence import Evidence
 from monitor.fetch.websearch import WebSearch, page_identity
 from monitor.runtime.runtime import Runtime
 from monitor.runtime.spacing import host_key
-from monitor.text.terms import fold
+from monitor.text.keywords import why_unwanted
 
 _MOST_REMEMBERED = 20_000
 
@@ -48,13 +48,13 @@ def assess_results(
 
 def _judged(new: Sequence[Evidence], subscription: Subscription) -> Differences:
     changes, ignored = [], []
-    keywords = [fold(word) for word in subscription.keywords]
     for hit in new:
         text = f"{hit.title} | {hit.text}"
-        if keywords and not any(word in fold(text) for word in keywords):
-            ignored.append(Ignored("no keyword", new=text))
+        unit = ChangeUnit("added", new=text, urls=(hit.url,), title=hit.title, form="item")
+        if reason := why_unwanted(unit, subscription.keywords, subscription.exclude_keywords):
+            ignored.append(Ignored(reason, new=text))
         else:
-            changes.append(ChangeUnit("added", new=text, urls=(hit.url,), title=hit.title))
+            changes.append(unit)
     return Differences(tuple(changes), tuple(ignored))
 
 

@@ -4,6 +4,7 @@ import json
 import re
 
 from monitor.manage.importers.job import Job
+from monitor.text.keywords import found_anywhere
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|.", re.DOTALL)
 _LINE_EDGES = {"^": r"(?<=^|\| )", "$": r"(?= \||$)"}
@@ -35,7 +36,7 @@ def watch_only_matches(job: Job, setting: str, patterns: list[str]) -> None:
     if any(_MARKUP.search(pattern) for pattern in patterns):
         job.lacks(setting, "it looks for markup, so all the text is watched")
     elif words := _words("|".join(patterns)):
-        job.extend("keywords", words)
+        job.extend("keywords", [found_anywhere(word.strip()) for word in words])
     elif patterns:
         either = "|".join(_grouped(_rewritten(pattern, _LINE_EDGES)) for pattern in patterns)
         job.extend("ignore", [f"^(?!.*(?:{either})).*"])

@@ -28,7 +28,7 @@ _TERMS = {
     N_("scrolled off"), N_("seen before"), N_("navigation"), N_("footer"), N_("cookie banner"),
     N_("advert or widget"), N_("hidden text"), N_("related links"), N_("rotating links"),
     N_("time zone"), N_("changes on every check"), N_("ignore pattern"), N_("no keyword"),
-    N_("marked as noise"),
+    N_("excluded keyword"), N_("marked as noise"),
     # What research is doing
     N_("Searching the history"), N_("Searching the web"), N_("Reading the sources"),
     N_("Rewriting the query"), N_("Ranking"),

@@ -28,6 +28,7 @@ FEE = [("changed", "Fee: $1", "Fee: $2")]
         {"select": ("main",), "exclude": ("#b", "#b p")},
         {"ignore": (r"Tax: \$\d+",)},
         {"keywords": ("FEE",)},
+        {"exclude_keywords": ("tax",)},
     ],
 )
 def test_rules_narrow_what_is_reported(rules):

@@ -108,7 +108,7 @@ def test_a_subscription_that_was_edited_since_is_left_alone(importing, edit):
             "[xpath: {path: //li, skip: 1, maxitems: 2}]",
             {"select": ["(//li)[position() > 1 and position() <= 3]"]},
         ),
-        ("[html2text, keep_lines_containing: a.b]", {"keywords": ["a.b"]}),
+        ("[html2text, keep_lines_containing: a.b]", {"keywords": ["*a.b"]}),
         # These match what only the other tool sees, so here they would hide every change.
         ("[grep: price, html2text]", {}),
         (r"[html2text, grep: '^\* ']", {}),

@@ -43,8 +43,8 @@ def hourly_on(**days):
         ({"include_filters": ["jq:.a", "jq:.b|length"]}, {}, "the whole page is watched"),
         ({"include_filters": ["json:$.a"], "content-type": "text/html"}, {}, "the filter json:"),
         ({"subtractive_selectors": [".ad"], "content-type": "application/rss+xml"}, {}, ""),
-        ({"trigger_text": ["In stock"]}, {"keywords": ["In stock"]}, "the change itself must"),
-        ({"extract_lines_containing": ["$5 (net)"]}, {"keywords": ["$5 (net)"]}, ""),
+        ({"trigger_text": ["In stock"]}, {"keywords": ["*In stock"]}, "the change itself must"),
+        ({"extract_lines_containing": ["$5 (net)"]}, {"keywords": ["*$5 (net)"]}, ""),
         ({"llm_intent": "only fees"}, {"goal": "only fees"}, ""),
         (
             {"body": "{% now 'utc' %}"},
