@@ -33,6 +33,7 @@ retention:
 #     type: webhook
 #     url: https://hooks.example.com/monitor
 #     secret: ${HOOK_SECRET}
+#     min_importance: medium        # nothing for mere rewording
 #   morning:                        # one email each working day
 #     type: email
 #     to: me@example.com

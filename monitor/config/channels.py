@@ -17,8 +17,10 @@ from monitor.config.types import (
     Many,
     QuietRange,
     Section,
+    Words,
     Zone,
 )
+from monitor.domain.summary import Importance
 
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*")
 # One entry of a list of mailboxes; a quoted name may hold a separator.
@@ -101,6 +103,9 @@ class BaseChannel(Section):
     language: Language | None = None
     tags: Many[str] = ()
     send_empty: bool = False
+    min_importance: AnyCase[Importance] = "low"
+    keywords: Words = ()
+    exclude_keywords: Words = ()
 
 
 def signing_key(secret: str) -> bytes:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from monitor.config.secrets import redact
 from monitor.domain.errors import DeliveryError, LeaseLostError, MonitorError, StoreError
 from monitor.domain.events import Event
+from monitor.pipeline.channel_filters import event_for
 from monitor.pipeline.routing import (
     TIME_TO_RETURN,
     channel_zone,
@@ -112,11 +113,14 @@ class _Sending:
         channel = runtime.channel(name)
         if delivery.recipient and delivery.recipient.casefold() in opted_out:
             return self._end("cancelled", "the recipient unsubscribed")
+        told = event_for(runtime.settings.channels[name], event)
+        if told is None:
+            return self._end("cancelled", "the channel's filters leave this out")
         if _address(delivery.recipient) not in map(_address, channel.recipients()):
             return self._readdress(stored)
         token = delivery.recipient and unsubscribe_token(key, name, delivery.recipient)
         envelope = envelope_for(
-            runtime.settings, name, delivery.uid, event, delivery.recipient, token
+            runtime.settings, name, delivery.uid, told, delivery.recipient, token
         )
         parts = channel.parts(envelope)
         # New settings can split a message into fewer parts than were sent; then start again.

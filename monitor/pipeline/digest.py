@@ -5,6 +5,7 @@ from datetime import datetime
 from monitor.config.hints import unknown_name
 from monitor.config.settings import Settings
 from monitor.domain.events import DigestReady
+from monitor.pipeline.channel_filters import digest_for
 from monitor.pipeline.record import failing_event
 from monitor.pipeline.routing import channels_for, collects, is_digest, targets
 from monitor.runtime.runtime import Runtime
@@ -53,7 +54,7 @@ def next_digest(runtime: Runtime, name: str) -> DigestReady:
         state = tx.channels.all().get(name)
         since = state.digest_since if state else runtime.clock.now()
         digest, _, _ = _gather(runtime, tx, name, since)
-    return digest
+    return digest_for(runtime.settings.channels[name], digest)
 
 
 def next_slot(settings: Settings, name: str, now: datetime) -> tuple[str | None, datetime | None]:

@@ -8,7 +8,7 @@ from typing import Any
 from monitor.config.subscription import Subscription
 from monitor.domain.errors import LeaseLostError, StoreError
 from monitor.domain.summary import Summary
-from monitor.pipeline.routing import collects, targets
+from monitor.pipeline.routing import channels_wanting, collects, targets
 from monitor.runtime.budget import StoredMeter
 from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
@@ -49,8 +49,7 @@ def summarize_change(
             with runtime.database.read() as tx:
                 ((change, own),) = _with_settings(runtime, tx, [change_id])
             summary = _write(runtime, lease, change, own, given_up)
-            with runtime.database.write() as tx:
-                _publish(runtime, tx, lease, replace(change, summary=summary))
+            _publish(runtime, [(lease, replace(change, summary=summary))])
             if summary.response.error_message:
                 log.warning("%s: %s", change.source.name, summary.response.error_message)
             return summary
@@ -67,10 +66,7 @@ def extract_together(runtime: Runtime, change_ids: Sequence[int]) -> dict[int, S
             change.id: summarize(_task(runtime, change, own), None, runtime.clock)
             for change, own in changes
         }
-        with runtime.database.write() as tx:
-            for change, _ in changes:
-                summarized = replace(change, summary=summaries[change.id])
-                _publish(runtime, tx, leases[change.id], summarized)
+        _publish(runtime, [(leases[c.id], replace(c, summary=summaries[c.id])) for c, _ in changes])
         return summaries
     return {}
 
@@ -142,10 +138,20 @@ def _ask_the_model(
     )
 
 
-def _publish(runtime: Runtime, tx: Transaction, lease: Lease, change: Change) -> None:
+def _publish(runtime: Runtime, summarized: Sequence[tuple[Lease, Change]]) -> None:
+    # Filters read every unit, which other writers should not wait for.
+    owed = [channels_wanting(runtime.settings, one.channels, one.event()) for _, one in summarized]
+    with runtime.database.write() as tx:
+        for (lease, change), channels in zip(summarized, owed, strict=True):
+            _publish_one(runtime, tx, lease, change, channels)
+
+
+def _publish_one(
+    runtime: Runtime, tx: Transaction, lease: Lease, change: Change, channels: Sequence[str]
+) -> None:
     event = change.event()
-    digests = [name for name in change.channels if collects(runtime.settings, tx, name)]
-    instant = [name for name in change.channels if name not in digests]
+    digests = [name for name in channels if collects(runtime.settings, tx, name)]
+    instant = [name for name in channels if name not in digests]
     tx.changes.save_summary(lease, event.summary)
     for name in dict.fromkeys(map(tx.channels.current_name, digests)):
         tx.digests.add_item(name, change.id)

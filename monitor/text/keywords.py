@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from monitor.domain.changes import ChangeUnit
-from monitor.text.sentences import clip, sentences, width
+from monitor.text.sentences import clip, sentences, split_to_fit, width
 
 if TYPE_CHECKING:
     import regex
@@ -46,6 +47,14 @@ def find(keywords: Sequence[str], text: str, *, whole_words: bool = False) -> st
     """The first of the keywords that the text holds."""
     text = _regular(text)
     return next((word for word in keywords if _pattern(word, whole_words).search(text)), None)
+
+
+def excerpt(keyword: str, text: str) -> str:
+    """The words around a keyword that the text holds."""
+    parts = [part for one in sentences(text) for part in split_to_fit(one, _LONG_CLAUSE, width)]
+    # A phrase may run from one part into the next.
+    candidates = [*parts, *map(" ".join, pairwise(parts))]
+    return next((one for one in candidates if find([keyword], one)), clip(text, _LONG_CLAUSE))
 
 
 def found_anywhere(text: str) -> str:

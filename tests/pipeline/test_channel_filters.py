@@ -1,0 +1,107 @@
+"""What a channel's filters make of a change and its brief."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from monitor.config.channels import BaseChannel
+from monitor.domain.changes import ChangeUnit
+from monitor.domain.events import ChangeDetected, Source
+from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of
+from monitor.pipeline.channel_filters import change_for
+
+
+def change(units, *points):
+    """Each point is its headline, then its source's units, rank and kind."""
+    headlines = [point[0] for point in points]
+    response = SummaryResponse(
+        content=headlines,
+        key_points=headlines,
+        url_list=[[] for _ in points],
+        word_count=0,
+        generated_at="",
+        importance=importance_of(points[0][2]),
+    )
+    sources = tuple(PointSource(behind, rank, kind=kind) for _, behind, rank, kind in points)
+    at = datetime(2026, 1, 5, tzinfo=UTC)
+    source = Source("terms", "https://a.test/")
+    return ChangeDetected(1, source, at, tuple(units), Summary(response, sources))
+
+
+TITLES = ("Port closed for a week", "Dredging starts in May", "Webinar on dredging")
+LISTING = change(
+    [ChangeUnit("added", new=title, title=title, form="item") for title in TITLES],
+    *((title, (at,), 4 - at, "item") for at, title in enumerate(TITLES)),
+)
+TERMS = change(
+    [
+        ChangeUnit("changed", "Write to Kiel.", "Write to Oslo.", heading="Arbitration"),
+        ChangeUnit("changed", "The fee is $5.", "The fee is $9."),
+        ChangeUnit("changed", "Logs are kept a while.", "Logs are kept for a while."),
+    ],
+    ("The fee rises to $9", (1,), 5, "story"),
+    ("2 other edits", (0, 2), 1, "rest"),
+)
+
+
+def told(original, **filters):
+    return change_for(BaseChannel(**filters), original)
+
+
+def test_without_filters_the_change_is_told_as_it_is():
+    assert told(TERMS) is TERMS
+
+
+def test_a_listing_is_cut_down_to_its_matching_items():
+    cut = told(LISTING, keywords="dredg", exclude_keywords="webinar")
+    said = cut.summary.response
+    assert said.key_points == [said.verdict] == [unit.new for unit in cut.units] == [TITLES[1]]
+    assert (said.importance, cut.summary.sources[0].units) == ("medium", (0,))
+
+
+@pytest.mark.parametrize(
+    ("original", "filters"),
+    [
+        (LISTING, {"keywords": "ferry"}),
+        (LISTING, {"keywords": "dredging", "min_importance": "HIGH"}),
+        (TERMS, {"keywords": "fee", "exclude_keywords": "fee"}),
+    ],
+)
+def test_nothing_is_told_when_nothing_remains(original, filters):
+    assert told(original, **filters) is None
+
+
+def test_a_match_that_the_brief_only_counts_leads_the_whole_brief():
+    shown = told(TERMS, keywords="arbitration", min_importance="high")
+    said = shown.summary.response
+    assert "arbitration" in said.verdict.lower()
+    assert "Oslo" in said.content[0]
+    assert said.key_points[1:] == TERMS.summary.response.key_points
+    assert shown.units == TERMS.units
+
+
+def test_a_keyword_that_the_point_does_not_show_is_quoted():
+    clause = "The fee is ${}. It covers arbitration. Pay by card."
+    unit = ChangeUnit("changed", clause.format(5), clause.format(9))
+    said = told(change([unit], ("Fee: $9", (0,), 4, "story")), keywords="arbitration")
+    assert said.summary.response.content == ["[arbitration] Fee: $9 (“It covers arbitration.”)"]
+
+
+def test_an_excluded_story_takes_its_verdict_and_importance_with_it():
+    shown = told(TERMS, exclude_keywords="fee")
+    assert "fee" not in shown.summary.response.model_dump_json()
+    assert (len(shown.units), shown.summary.response.importance) == (2, "low")
+
+
+def test_a_point_about_wanted_and_unwanted_items_is_told_afresh():
+    together = change(LISTING.units, ("Port closed, and dredging starts", (0, 1, 2), 4, "story"))
+    (headline,) = told(together, keywords="May").summary.response.key_points
+    assert TITLES[1] in headline
+
+
+def test_a_keyword_does_not_bring_back_what_the_goal_held_back():
+    partly = change(LISTING.units, (TITLES[0], (0,), 4, "item"))
+    partly = replace(partly, summary=replace(partly.summary, held_back=TITLES[1:]))
+    assert told(partly, keywords="dredging") is None
+    assert told(partly, keywords="port, webinar").summary.held_back == TITLES[2:]
