@@ -46,8 +46,11 @@ def change_text(change: Change) -> str:
     source = change.source
     parts = [source.name, source.title, *source.tags]
     if change.summary and change.summary.response.method != "extract":
-        parts += [*change.summary.response.key_points, *change.summary.response.content]
-    parts += [text for unit in change.units for text in (unit.heading, unit.old, unit.new)]
+        said = change.summary.response
+        parts += [said.verdict, *said.key_points, *said.content]
+    for unit in change.units:
+        parts += [*unit.sections, unit.heading, unit.lead_in, unit.moved_from, unit.title]
+        parts += [*unit.columns, unit.old, unit.new]
     return "\n".join(dict.fromkeys(filter(None, parts)))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from monitor.content.page import SEPARATOR
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.evidence import Evidence
 from monitor.history.log import find_subscriptions
@@ -133,7 +134,16 @@ def _cut(piece: Evidence, terms: Sequence[str], room: int) -> Evidence:
 
 
 def _line(unit: ChangeUnit) -> str:
-    where = f" (under {unit.heading})" if unit.heading else ""
+    text = unit.new or unit.old or ""
+    place = [
+        unit.heading and f"under {unit.heading}",
+        unit.lead_in and f"in the list “{unit.lead_in}”",
+        unit.title and unit.title not in text and f"of {unit.title}",
+        any(unit.columns) and f"columns {SEPARATOR.join(unit.columns)}",
+        unit.moved_from and f"moved from {unit.moved_from}",
+    ]
+    said = "; ".join(part for part in place if part)
+    where = f" ({said})" if said else ""
     if unit.kind == "changed":
         return f"Changed{where}: {unit.old} → {unit.new}"
-    return f"{unit.kind.title()}{where}: {unit.new or unit.old}"
+    return f"{unit.kind.title()}{where}: {text}"

@@ -5,11 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from monitor.domain.changes import ChangeUnit
 from monitor.domain.evidence import Evidence
+from monitor.history.search import search_change_ids
 from monitor.research.citations import CheckedAnswer
 from monitor.research.recall import recall, scope_of
 from tests.research.test_search import record
 from tests.research.web import hit, record_prices
+from tests.support.changes import brief, store_change
 from tests.support.http import Reply
 from tests.support.model import Says, api_error
 
@@ -53,6 +56,22 @@ def test_an_answer_is_held_to_its_evidence(written, shown):
 @given(st.lists(st.sampled_from(["[", "]", "1", "9", "[9]", "[1]", ". ", "。", "\n", "a", " "])))
 def test_no_citation_points_nowhere(parts):
     assert "[9]" not in checked(*parts)
+
+
+def test_an_edit_that_the_brief_leaves_out_is_found_and_quoted_in_its_place(
+    sqlite_installation, server, monitor
+):
+    sqlite_installation.configure(subscriptions=[{"name": "terms", "url": server.url()}])
+    units = [
+        ChangeUnit("changed", f"Rule {n} may apply.", f"Rule {n} applies.") for n in range(300)
+    ]
+    units[200] = ChangeUnit("added", new="Power banks", lead_in="These are prohibited:")
+    summary = brief(("Rule 0 applies", [0], "story"), ("299 more", range(1, 300), "rest"))
+    with sqlite_installation.runtime() as runtime:
+        change_id = store_change(runtime, "terms", units, summary)
+        for query in ("power banks", "prohibited", "rule 299"):
+            assert search_change_ids(runtime, query, limit=9) == [change_id]
+    assert "“These are prohibited:”): Power banks" in monitor("ask", "What is prohibited?").out
 
 
 def test_the_answer_streams_and_ends_with_its_references(asking, model, monitor, server):
