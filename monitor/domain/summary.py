@@ -71,7 +71,7 @@ class TeaserPoint:
     key_point: str
     content: str
     urls: tuple[str, ...]
-    extracted: bool = False
+    kind: Literal["story", "item", "rest"] = "story"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,17 +81,30 @@ class Teaser:
     point_count: int
     language: str
     irrelevant_because: str | None = None
+    verdict: str = ""
+    importance: Importance = "medium"
+
+    def __post_init__(self) -> None:
+        if self.points and not self.verdict:
+            object.__setattr__(self, "verdict", self.points[0].key_point)
 
 
 def teaser_of(summary: Summary) -> Teaser:
     said = summary.response
     first = zip(said.key_points[:_POINTS], said.content, said.url_list, strict=False)
-    extracted = {n for n, source in enumerate(summary.sources[:_POINTS]) if source.extracted}
+    kinds = {n: source.kind for n, source in enumerate(summary.sources[:_POINTS])}
     points = tuple(
-        TeaserPoint(_clip(key_point), _clip(content), tuple(urls[:_LINKS]), n in extracted)
+        TeaserPoint(_clip(key_point), _clip(content), tuple(urls[:_LINKS]), kinds.get(n, "story"))
         for n, (key_point, content, urls) in enumerate(first)
     )
-    return Teaser(points, len(said.key_points), summary.language, summary.irrelevant_because)
+    return Teaser(
+        points,
+        len(said.key_points),
+        summary.language,
+        summary.irrelevant_because,
+        _clip(said.verdict),
+        said.importance,
+    )
 
 
 def _clip(text: str) -> str:

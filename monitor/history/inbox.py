@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from monitor.content.noise.lessons import Lesson
 from monitor.domain.document import BeforeAndAfter
 from monitor.domain.errors import no_such
+from monitor.domain.summary import IMPORTANCES, Importance
 from monitor.history.tags import names_tagged
 from monitor.runtime.runtime import Runtime
 from monitor.store.browser import Screenshots
@@ -15,8 +17,12 @@ from monitor.store.inbox import Inbox, InboxItem, Scope
 from monitor.store.lessons import Lessons
 from monitor.store.repository import batches
 
+Sort = Literal["newest", "importance"]
+
 MOST_COUNTED = 1000
 _AT_ONCE = 5000
+# Sorted by importance, a cursor is the importance's number times this, plus the change's id.
+_IDS = 10**14
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +32,11 @@ class InboxFilter:
     subscription_id: int | None = None
     unread: bool = False
     query: str = ""
+    min_importance: Importance = "low"
+
+    @property
+    def importances(self) -> tuple[Importance, ...]:
+        return IMPORTANCES[IMPORTANCES.index(self.min_importance) :]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +59,26 @@ class OpenedChange:
 
 
 def list_changes(
-    runtime: Runtime, only: InboxFilter, *, before: int | None = None, limit: int = 30
+    runtime: Runtime,
+    only: InboxFilter,
+    *,
+    sort: Sort = "newest",
+    before: int | None = None,
+    limit: int = 30,
 ) -> InboxPage:
-    """Newest first. The items are small whatever the size of their changes."""
-    ids = _find(runtime, only, before, limit + 1)
+    """The items are small whatever the size of their changes."""
+    if sort == "importance":
+        cursors = _by_importance(runtime, only, before, limit + 1)
+    else:
+        cursors = _find(runtime, only, only.importances, before, limit + 1)
+    ids = [cursor % _IDS for cursor in cursors[:limit]]
     with runtime.database.read() as tx:
-        items = tx.of(Inbox).items(ids[:limit])
-    return InboxPage(items, ids[limit - 1] if len(ids) > limit else None)
+        items = sorted(tx.of(Inbox).items(ids), key=lambda item: ids.index(item.id))
+    return InboxPage(items, cursors[limit - 1] if len(cursors) > limit else None)
+
+
+def newest_id(runtime: Runtime, only: InboxFilter) -> int | None:
+    return next(iter(_find(runtime, only, only.importances, None, 1)), None)
 
 
 def one_item(runtime: Runtime, change_id: int) -> InboxItem:
@@ -93,14 +117,41 @@ def mark_read(runtime: Runtime, change_ids: Sequence[int], *, read: bool = True)
 def mark_all_read(runtime: Runtime, only: InboxFilter, *, up_to: int | None = None) -> int:
     """`up_to` is the newest change that the reader saw: what came since stays unread."""
     only, before, marked = replace(only, unread=True), None if up_to is None else up_to + 1, 0
-    while ids := _find(runtime, only, before, _AT_ONCE):
+    while ids := _find(runtime, only, only.importances, before, _AT_ONCE):
         marked += mark_read(runtime, ids)
         before = ids[-1]
     return marked
 
 
-def _find(runtime: Runtime, only: InboxFilter, before: int | None, limit: int) -> list[int]:
-    scope = Scope(only.subscription_id, names_tagged(runtime, only.tag), None, only.unread, before)
+def _by_importance(
+    runtime: Runtime, only: InboxFilter, before: int | None, limit: int
+) -> list[int]:
+    """Cursors: the high changes from the newest, then the medium ones, then the low."""
+    cursors: list[int] = []
+    for importance in reversed(only.importances):
+        base = IMPORTANCES.index(importance) * _IDS
+        below = None if before is None else before - base
+        if len(cursors) < limit and (below is None or below > 0):
+            ids = _find(runtime, only, [importance], below, limit - len(cursors))
+            cursors += [base + change_id for change_id in ids]
+    return cursors
+
+
+def _find(
+    runtime: Runtime,
+    only: InboxFilter,
+    importances: Sequence[Importance],
+    before: int | None,
+    limit: int,
+) -> list[int]:
+    """Ids, newest first."""
+    scope = Scope(
+        only.subscription_id,
+        names_tagged(runtime, only.tag),
+        unread=only.unread,
+        before=before,
+        importances=None if importances == IMPORTANCES else importances,
+    )
     if not only.query.strip():
         with runtime.database.read() as tx:
             return tx.of(Inbox).ids(scope, limit)

@@ -109,7 +109,12 @@ class Changes(Repository):
             .limit(count)
         )
         summaries = [decode(Summary, stored) for stored in self._connection.scalars(query)]
-        points = [point for summary in summaries for point in summary.response.key_points]
+        points = [
+            point
+            for summary in summaries
+            for point, source in zip(summary.response.key_points, summary.sources, strict=False)
+            if source.kind != "rest"
+        ]
         return points[:count][::-1]
 
     def save_progress(self, lease: Lease, progress: dict[str, Any]) -> None:
@@ -119,7 +124,10 @@ class Changes(Repository):
         Leases(self._connection, Work.SUMMARY).finish(
             lease, summary=encode(Summary, summary), progress=None, due_at=None
         )
-        listed = {"teaser": encode(Teaser, teaser_of(summary))}
+        listed = {
+            "teaser": encode(Teaser, teaser_of(summary)),
+            "importance": summary.response.importance,
+        }
         if summary.irrelevant_because:
             listed["unread"] = False
         self._connection.execute(

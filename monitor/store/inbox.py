@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from monitor.domain.changes import Notice
 from monitor.domain.events import Source
-from monitor.domain.summary import Teaser
+from monitor.domain.summary import Importance, Teaser
 from monitor.store.overview import named_any
 from monitor.store.repository import Repository, decode
 from monitor.store.tables import changes, inbox_items, subscriptions
@@ -41,6 +41,8 @@ class Scope:
     ids: Sequence[int] | None = None
     unread: bool = False
     before: int | None = None
+    importances: Sequence[Importance] | None = None
+    """A change counts as medium until it has its summary."""
 
 
 class Inbox(Repository):
@@ -100,6 +102,8 @@ class Inbox(Repository):
             conditions.append(_c.change_id.in_(scope.ids))
         if scope.unread:
             conditions.append(_c.unread == True)  # noqa: E712 - an index serves only this form
+        if scope.importances is not None:
+            conditions.append(_c.importance.in_(scope.importances))
         if scope.before is not None:
             conditions.append(_c.change_id < scope.before)
         return conditions

@@ -253,9 +253,11 @@ inbox_items = table(
     Column("unread", Boolean, nullable=False),
     Column("unit_count", Integer, nullable=False),
     Column("teaser", Json),
+    Column("importance", Text, nullable=False, server_default="medium"),
     Index("ux_inbox_items_change", "change_id", unique=True),
     Index("ix_inbox_items_unread", "unread", "change_id"),
-    Index("ix_inbox_items_subscription", "subscription_id", "change_id", "unread"),
+    Index("ix_inbox_items_subscription", "subscription_id", "change_id", "unread", "importance"),
+    Index("ix_inbox_items_importance", "importance", "change_id", "unread", "subscription_id"),
     Index("ix_inbox_items_activity", "subscription_id", "detected_at"),
 )
 

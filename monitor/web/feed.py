@@ -5,6 +5,7 @@ import re
 from fastapi import APIRouter, Request, Response
 from jinja2 import Environment, PackageLoader
 
+from monitor.domain.summary import Importance
 from monitor.history.inbox import InboxFilter, list_changes
 from monitor.manage.logins import keyed_digest
 from monitor.notify.text import linkable, one_line, shown_name
@@ -35,13 +36,21 @@ _templates.globals.update(linkable=linkable, shown_name=shown_name)
 
 
 @router.api_route("/feed.atom", methods=["GET", "HEAD"])
-def feed(runtime: CurrentRuntime, request: Request, tag: Words | None = None) -> Response:
-    items = list_changes(runtime, InboxFilter(tag=tag), limit=_ENTRIES).items
+def feed(
+    runtime: CurrentRuntime,
+    request: Request,
+    tag: Words | None = None,
+    min_importance: Importance = "low",
+) -> Response:
+    items = list_changes(
+        runtime, InboxFilter(tag, min_importance=min_importance), limit=_ENTRIES
+    ).items
     # A reader shows an entry once, so one that has no summary yet waits for it.
     items = [item for item in items if item.teaser and not item.teaser.irrelevant_because]
     text = _templates.get_template("feed.xml").render(
         items=items,
         tag=tag,
+        min_importance=min_importance,
         # Ids must stay the same whatever address the feed is read at.
         urn=f"urn:subscription-monitor:{keyed_digest(site_of(request).signing_key, 'feed')[:16]}",
         home=public_url(request) or str(request.base_url).rstrip("/"),

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from monitor.domain.changes import ChangeKind, Notice
+from monitor.domain.changes import ChangeKind, Form, Notice
 from monitor.domain.errors import NotFoundError
-from monitor.domain.summary import SummaryResponse
+from monitor.domain.summary import Importance, SummaryResponse
 from monitor.history import inbox
 from monitor.history.inbox import screenshots_of_change
 from monitor.store.inbox import InboxItem
@@ -35,6 +35,12 @@ class Unit(Output):
     new: Text | None
     urls: list[Text]
     heading: Text | None
+    sections: list[Text] = Field(description="The headings above `heading`, the outermost first.")
+    lead_in: Text | None = Field(description="The sentence that introduces its list.")
+    title: Text | None = Field(description="An item's headline, or a record's name.")
+    form: Form
+    columns: list[Text] = Field(description="A row's column names.")
+    moved_from: Text | None
 
 
 class IgnoredDifference(Output):
@@ -61,6 +67,8 @@ class ChangeOutline(Output):
     subscription: Source
     detected_at: datetime
     unread: bool
+    verdict: str | None = Field(description="Null until summarized.")
+    importance: Importance | None = Field(description="Null until summarized.")
     points: list[Point] = Field(description="The first few, cut short. Empty until summarized.")
     total_points: int
     total_changes: int
@@ -76,6 +84,7 @@ class Change(ChangeOutline):
     point_sources: list[list[int]] = Field(
         description="For each key point of `summary`, its positions in `changes`, from 0."
     )
+    held_back: list[str] = Field(description="The headlines of what was outside the goal.")
 
 
 class Everything(Input):
@@ -83,6 +92,7 @@ class Everything(Input):
     tag: Words | None = None
     subscription_id: Id | None = None
     q: Words = ""
+    min_importance: Importance = "low"
 
 
 @router.get("/changes")
@@ -93,10 +103,12 @@ def list_changes(
     subscription_id: Id | None = None,
     unread: Annotated[bool, Query(description="Only those that are unread.")] = False,
     q: Annotated[Words, Query(description="Words to search for.")] = "",
+    min_importance: Importance = "low",
+    sort: inbox.Sort = "newest",
 ) -> Listing[ChangeOutline]:
-    """Newest first."""
-    only = inbox.InboxFilter(tag, subscription_id, unread, q)
-    page = inbox.list_changes(runtime, only, before=window.cursor, limit=window.limit)
+    """Newest first, also within each importance. One that has no summary yet counts as medium."""
+    only = inbox.InboxFilter(tag, subscription_id, unread, q, min_importance)
+    page = inbox.list_changes(runtime, only, sort=sort, before=window.cursor, limit=window.limit)
     return listing(map(_outline, page.items), page.next_cursor)
 
 
@@ -112,6 +124,7 @@ def get_change(runtime: CurrentRuntime, id: PathId) -> Change:
         ignored=[IgnoredDifference.model_validate(one) for one in (check.ignored if check else ())],
         summary=summary.response if summary else None,
         point_sources=[list(source.units) for source in (summary.sources if summary else ())],
+        held_back=list(summary.held_back if summary else ()),
     )
 
 
@@ -136,7 +149,9 @@ def mark_read(runtime: CurrentRuntime, body: Ids | Everything) -> None:
     if isinstance(body, Ids):
         inbox.mark_read(runtime, body.ids)
     else:
-        only = inbox.InboxFilter(body.tag, body.subscription_id, query=body.q)
+        only = inbox.InboxFilter(
+            body.tag, body.subscription_id, query=body.q, min_importance=body.min_importance
+        )
         inbox.mark_all_read(runtime, only, up_to=body.up_to)
 
 
@@ -154,6 +169,8 @@ def _outline(item: InboxItem) -> ChangeOutline:
         ),
         detected_at=item.at,
         unread=item.unread,
+        verdict=teaser.verdict if teaser else None,
+        importance=teaser.importance if teaser else None,
         points=[Point.model_validate(point) for point in (teaser.points if teaser else ())],
         total_points=teaser.point_count if teaser else 0,
         total_changes=item.unit_count,

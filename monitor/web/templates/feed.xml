@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
 <feed xmlns="http://www.w3.org/2005/Atom">
-  <id>{{ urn }}:feed:{{ (tag or "") | urlencode }}</id>
+  <id>{{ urn }}:feed:{{ (tag or "") | urlencode }}{% if min_importance != "low" %}:{{ min_importance }}{% endif %}</id>
   <title>Subscription Monitor{% if tag %}: {{ tag }}{% endif %}</title>
   <link href="{{ home }}/"/>
   <updated>{{ updated.isoformat(timespec="seconds") }}</updated>
@@ -11,7 +11,7 @@
   {% set html %}
     <ul>
     {% for point in item.teaser.points %}
-      <li><strong>{{ point.key_point }}</strong>
+      <li><a href="{{ page }}#point-{{ loop.index }}"><strong>{{ point.key_point }}</strong></a>
       {% if point.content != point.key_point %}<br>{{ point.content }}{% endif %}
       {% for url in point.urls if linkable(url) %} <a href="{{ linkable(url) }}">[{{ loop.index }}]</a>{% endfor %}
       </li>
@@ -21,7 +21,7 @@
   {% endset %}
   <entry xml:lang="{{ item.teaser.language }}">
     <id>{{ urn }}:change:{{ item.id }}</id>
-    <title>{{ name }}{% if item.teaser.points %}: {{ item.teaser.points[0].key_point }}{% endif %}</title>
+    <title>{{ name }}{% if item.teaser.verdict %}: {{ item.teaser.verdict }}{% endif %}</title>
     <author><name>{{ name }}</name></author>
     <link href="{{ page }}"/>
     {% if linkable(item.source.url) %}
@@ -31,6 +31,8 @@
     {% for term in item.source.tags %}
     <category term="{{ term }}"/>
     {% endfor %}
+    <category scheme="urn:subscription-monitor:importance" term="{{ item.teaser.importance }}" label="importance: {{ item.teaser.importance }}"/>
+    <summary>{{ item.teaser.verdict }}</summary>
     <content type="html">{{ html | forceescape }}</content>
   </entry>
   {% endfor %}

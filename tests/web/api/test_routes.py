@@ -2,6 +2,8 @@ import feedparser
 from lxml import html
 from prometheus_client.parser import text_string_to_metric_families
 
+from monitor.domain.changes import ChangeUnit
+from tests.support.changes import brief, store_change
 from tests.support.installation import page
 
 
@@ -90,6 +92,30 @@ def test_changes_are_listed_searched_opened_and_marked(site, fill):
     assert site.get("/status")["unread"] == 1
 
 
+def test_the_list_and_the_feed_carry_verdict_and_importance(site, server):
+    site.post("/subscriptions", 201, name="quay", url=server.url())
+    for level in ("high", "low", None):
+        summary = level and brief(
+            ("Fees", [0], "story"), verdict=f"It is {level}.", importance=level
+        )
+        store_change(site.scheduler.runtime, "quay", [ChangeUnit("added", new="Fees")], summary)
+    listed = walk(site, "/changes", sort="importance")
+    said = [(one["importance"], one["verdict"]) for one in listed]
+    assert said == [("high", "It is high."), (None, None), ("low", "It is low.")]
+    assert walk(site, "/changes", min_importance="high") == listed[:1]
+    assert site.api.get("/changes?min_importance=urgent").status_code == 422
+    site.post("/changes/read", up_to=3, min_importance="medium")
+    assert walk(site, "/changes", unread=True) == listed[2:]
+
+    (entry,) = feedparser.parse(
+        site.api.get(f"{site.url}/feed.atom?min_importance=high").content
+    ).entries
+    assert (entry.title, entry.summary) == ("quay: It is high.", "It is high.")
+    assert [(tag.scheme, tag.term) for tag in entry.tags] == [
+        ("urn:subscription-monitor:importance", "high")
+    ]
+
+
 def test_history_is_compared_and_learned_from(site, fill):
     own = f"/subscriptions/{fill(site)}"
     checks = walk(site, f"{own}/checks")
@@ -159,7 +185,7 @@ def test_the_feed_keeps_page_text_as_text(site, server):
     content = html.fromstring(entry.content[0].value)
     assert "<script>alert(1)</script>" in content.text_content()
     assert content.xpath("//script") == []
-    assert content.xpath("//a/@href") == [server.url()]
+    assert content.xpath("//a/@href") == [f"{entry.link}#point-1", server.url()]
     assert [one.id for one in read().entries] == [entry.id]
     assert read(tag="land").entries == []
     site.reconfigure(web={"password": "another"})

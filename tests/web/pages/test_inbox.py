@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from monitor.domain.changes import ChangeUnit
 from monitor.domain.errors import NotFoundError
 from monitor.history import inbox, timeline
 from monitor.history.inbox import InboxFilter
+from tests.support.changes import brief, store_change
 
 
 @pytest.fixture
@@ -25,10 +27,12 @@ def changes(installation, server, publish, clock):
     return ids[2:]
 
 
-def listed(runtime, limit=1, **only):
+def listed(runtime, limit=1, sort="newest", **only):
     ids, before = [], None
     while True:
-        found = inbox.list_changes(runtime, InboxFilter(**only), before=before, limit=limit)
+        found = inbox.list_changes(
+            runtime, InboxFilter(**only), sort=sort, before=before, limit=limit
+        )
         ids += [item.id for item in found.items]
         if (before := found.next_cursor) is None:
             return ids
@@ -64,6 +68,31 @@ def test_changes_are_filtered_paged_and_marked(installation, changes):
             runtime, settings=runtime.settings.model_copy(update={"subscriptions": retagged})
         )
         assert listed(later, tag="all") == changes[::-1]
+
+
+def test_importance_sorts_and_filters_together_with_the_rest(installation, server):
+    own = [
+        {"name": name, "url": server.url(f"/{name}"), "tags": [name]} for name in ("quay", "ferry")
+    ]
+    installation.configure(subscriptions=own)
+    with installation.runtime() as runtime:
+        for name, level, text in [
+            ("quay", "high", "fees"),
+            ("quay", "low", "fees"),
+            ("ferry", "medium", "fees"),
+            ("ferry", "high", "tides"),
+            ("quay", None, "tides"),
+            ("ferry", "low", "fees"),
+        ]:
+            summary = level and brief((text, [0], "story"), importance=level)
+            store_change(runtime, name, [ChangeUnit("added", new=text)], summary)
+        for limit in (1, 2, 9):
+            assert listed(runtime, limit, "importance") == [4, 1, 5, 3, 6, 2]
+        assert listed(runtime, min_importance="medium") == [5, 4, 3, 1]
+        assert listed(runtime, sort="importance", query="fees") == [1, 3, 6, 2]
+        assert listed(runtime, sort="importance", tag="quay", min_importance="medium") == [1, 5]
+        assert inbox.mark_all_read(runtime, InboxFilter(min_importance="high"), up_to=3) == 1
+        assert listed(runtime, unread=True, min_importance="high") == [4]
 
 
 def test_a_subscription_has_activity_a_timeline_and_versions(installation, changes):
