@@ -19,7 +19,7 @@ from fastapi.testclient import TestClient
 
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.events import Source
-from monitor.domain.summary import Summary, Teaser, teaser_of
+from monitor.domain.summary import IMPORTANCES, Summary, Teaser, teaser_of
 from monitor.history.search import update_index
 from monitor.pipeline.sync.subscriptions import sync
 from monitor.runners.scheduler import Scheduler
@@ -64,6 +64,11 @@ def fill(runtime, subscriptions, changes):
             own["change_id"] = number
             logged = {"status": "changed", "ignored_count": 0, "ignored": []}
             rows["checks"].append({"checked_at": at, **own, **logged})
+            (importance,) = rng.choices(IMPORTANCES, weights=(30, 68, 2))
+            item = item | {
+                "importance": importance,
+                "teaser": item["teaser"] | {"importance": importance},
+            }
             rows["inbox_items"].append(
                 {"unread": number % 4 == 0, "detected_at": at, **own, **item}
             )
@@ -97,6 +102,10 @@ def main():
         {"name": f"Site {n}", "url": f"https://{n}.test/", "tags": [f"t{n % 50}", f"half{n % 2}"]}
         for n in range(given.subscriptions)
     ]
+    searches = {
+        "inbox, search": "/?q=ferry+tariff",
+        "inbox, search by importance": "/?q=ferry+tariff&sort=importance",
+    }
     paths = {
         "inbox": "/",
         "inbox, far back": f"/?before={given.changes // 10}",
@@ -104,7 +113,13 @@ def main():
         "inbox, 2% tagged": "/?tag=t7",
         "inbox, 50% tagged, unread": "/?tag=half1&unread=1",
         "inbox, one subscription": "/?subscription=1",
-        **({"inbox, search": "/?q=ferry+tariff"} if given.search else {}),
+        "inbox, 2% high": "/?min_importance=high",
+        "inbox, medium and up": "/?min_importance=medium",
+        "inbox, by importance": "/?sort=importance",
+        "the same, 50% tagged, unread": "/?sort=importance&tag=half1&unread=1",
+        "the same, one subscription": f"/?sort=importance&subscription={given.subscriptions // 2}",
+        "API, by importance": "/api/v1/changes?sort=importance",
+        **(searches if given.search else {}),
         "subscriptions": "/subscriptions",
         "subscriptions, search": "/subscriptions?q=9999",
         "subscriptions, 50% tagged": "/subscriptions?tag=half1",

@@ -7,12 +7,19 @@ import gzip
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 from monitor.history.log import history
+from monitor.manage.backups import restore
+from monitor.runners.scheduler import Scheduler
+from monitor.runtime.config_file import ConfigFile
+from monitor.runtime.runtime import open_runtime
+from monitor.web.service import create_app
 from tests.support.http import Reply
 from tests.support.installation import page
 
-BACKUPS = sorted((Path(__file__).parent / "released").glob("*.db.gz"))
+RELEASED = Path(__file__).parent / "released"
+BACKUPS = sorted(RELEASED.glob("*.db.gz"))
 
 
 @pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.name)
@@ -37,3 +44,25 @@ def test_a_released_database_goes_on_working(backup, sqlite_installation, server
     assert len(server.received("/digest")[0].json()["data"]["changes"]) == 2
     with own.runtime() as runtime:
         assert history(runtime, "prices", 9)[1].check.ignored[0].reason == "relative time"
+
+
+def test_a_change_of_schema_0006_opens_everywhere_and_is_found(installation):
+    backup = installation.folder / "backup.db"
+    backup.write_bytes(gzip.decompress((RELEASED / "0006.db.gz").read_bytes()))
+    headline = "Month mooring costs $199. → Month mooring costs $149."
+    with open_runtime(ConfigFile(installation.path).load(), installation.clock) as runtime:
+        restore(runtime, backup)
+        client = TestClient(create_app(Scheduler(runtime)), "http://localhost")
+        for path in (
+            "/",
+            "/?q=mooring&sort=importance",
+            "/changes/1",
+            "/subscriptions/1",
+            "/feed.atom",
+        ):
+            assert headline in client.get(path).text, path
+        assert "<ins>$149</ins>" in client.get("/changes/1?point=1").text
+        (found,) = client.get("/api/v1/changes?q=199&min_importance=medium").json()["items"]
+        opened = client.get("/api/v1/changes/1").json()
+    for one in (found, opened, opened["summary"]):
+        assert (one["verdict"], one["importance"]) == (headline, "medium")

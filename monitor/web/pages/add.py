@@ -24,6 +24,9 @@ from monitor.web.pages.rendering import LARGEST_ID, Id, fragment, go_to, is_part
 router = APIRouter()
 
 _COMMAS = "[,，、]"
+# Not the comma of "$5,000".
+_BETWEEN_KEYWORDS = r"[，、]|(?<!\d),|,(?!\d)"
+_KEYWORDS = ("keywords", "exclude_keywords")
 
 
 class Draft(BaseModel):
@@ -35,6 +38,8 @@ class Draft(BaseModel):
     every: str = ""
     tags: str = ""
     goal: str = ""
+    keywords: str = ""
+    exclude_keywords: str = ""
     select: list[str] = []
     exclude: list[str] = []
     offered: list[str] = []
@@ -54,6 +59,8 @@ class Draft(BaseModel):
             "every": self.every.strip(),
             "tags": _split(_COMMAS, [self.tags]),
             "goal": self.goal.strip(),
+            "keywords": _split(_BETWEEN_KEYWORDS, [self.keywords]),
+            "exclude_keywords": _split(_BETWEEN_KEYWORDS, [self.exclude_keywords]),
             "select": _split("\n", self.select),
             "exclude": _split("\n", self.exclude),
             "browser": self.browser,
@@ -87,6 +94,8 @@ def edit_page(request: Request, runtime: CurrentRuntime, subscription_id: Id) ->
         every=str(typed.get("every", "")),
         tags=", ".join(_listed(typed.get("tags"))),
         goal=typed.get("goal", ""),
+        keywords=", ".join(_listed(typed.get("keywords"))),
+        exclude_keywords=", ".join(_listed(typed.get("exclude_keywords"))),
         select=[followed.get(one, one) for one in _listed(typed.get("select"))],
         exclude=[followed.get(one, one) for one in _listed(typed.get("exclude"))],
         offered=[] if own.notify is None else [*runtime.settings.channels, *own.notify],
@@ -132,6 +141,8 @@ def save(request: Request, runtime: CurrentRuntime, draft: Filled) -> Response:
     try:
         keys = draft.entry() | _notify(runtime, draft)
         if draft.editing:
+            for key in _untouched_keywords(runtime, draft):
+                del keys[key]
             state = subscribe.update(runtime, draft.editing, keys)
         else:
             state = subscribe.create(runtime, keys)
@@ -177,6 +188,13 @@ def _notify(runtime: Runtime, draft: Draft) -> dict[str, Any]:
         if chosen is not None and set(chosen) == set(draft.notify):
             return {}
     return {"notify": None if _is_usual(runtime, draft, draft.tags) else draft.notify}
+
+
+def _untouched_keywords(runtime: Runtime, draft: Draft) -> list[str]:
+    """These are not saved again, which would cut a keyword such as "Acme, Inc." in two."""
+    entry = runtime.catalog.entries.get(one_subscription(runtime, draft.editing).name)
+    typed = (entry.stored.keys if entry and entry.stored else None) or {}
+    return [key for key in _KEYWORDS if getattr(draft, key) == ", ".join(_listed(typed.get(key)))]
 
 
 def _usual(runtime: Runtime, tags: str) -> list[str]:

@@ -12,9 +12,12 @@ from monitor.history.prices import ruled_by_prices
 from monitor.history.timeline import open_check
 from monitor.manage import lessons
 from monitor.web.deps import CurrentRuntime
+from monitor.web.pages.brief import points_of
 from monitor.web.pages.rendering import Back, Id, Number, go_to, one_page, page
 
 router = APIRouter()
+
+_UNITS, _UNITS_TO_PRINT = 100, 2000
 
 
 @router.get("/changes/{change_id}")
@@ -26,20 +29,27 @@ def change_page(
     units: Number = 1,
     ignored: Number = 1,
     show: str = "",
+    long: bool = False,
 ) -> Response:
-    """`point`, counted from 1, narrows the units to those behind it."""
+    """`point`, counted from 1, narrows the units to those behind it. `long` is for printing."""
     opened = inbox.open_change(runtime, change_id)
     change, check = opened.change, opened.check
-    sources = change.summary.sources if change.summary else ()
-    point = point if point <= len(sources) else 0
+    points = points_of(change.summary, change.units) if change.summary else []
+    chosen = points[point - 1] if 0 < point <= len(points) else None
+    behind = sorted(chosen.source.units) if chosen else None
     ruled_units = ruled_by_prices(runtime, check, change.units) if check else set()
     markable = [position for position in range(len(change.units)) if position not in ruled_units]
     return page(
         request,
         "change.html",
         opened=opened,
-        point=point,
-        units=one_page(change.units, units, sources[point - 1].units if point else None),
+        points=points,
+        chosen=chosen,
+        told_in={
+            at: one for one in points if one.source.kind == "story" for at in one.source.units
+        },
+        units=one_page(change.units, units, behind, _UNITS_TO_PRINT if long else _UNITS),
+        long=long,
         ignored=one_page(check.ignored if check else (), ignored),
         show_ignored=show == "ignored",
         taught=_by_position(opened.lessons),

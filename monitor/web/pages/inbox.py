@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
+from monitor.domain.summary import Importance
 from monitor.history import inbox
 from monitor.history.inbox import InboxFilter
 from monitor.history.tags import all_tags
@@ -25,9 +26,13 @@ router = APIRouter()
 
 
 async def _filter(
-    tag: Words = "", subscription: OptionalId = None, unread: bool = False, q: Words = ""
+    tag: Words = "",
+    subscription: OptionalId = None,
+    unread: bool = False,
+    q: Words = "",
+    min_importance: Importance = "low",
 ) -> InboxFilter:
-    return InboxFilter(tag or None, subscription, unread, q.strip())
+    return InboxFilter(tag or None, subscription, unread, q.strip(), min_importance)
 
 
 Filter = Annotated[InboxFilter, Depends(_filter)]
@@ -35,20 +40,31 @@ Filter = Annotated[InboxFilter, Depends(_filter)]
 
 @router.get("/")
 def front_page(
-    request: Request, runtime: CurrentRuntime, only: Filter, before: OptionalId = None
+    request: Request,
+    runtime: CurrentRuntime,
+    only: Filter,
+    sort: inbox.Sort = "newest",
+    before: OptionalId = None,
 ) -> Response:
     chosen = one_subscription(runtime, only.subscription_id) if only.subscription_id else None
     token = None if auth.is_open(request) else auth.read_only_token(request)
+    # Asked first, so that "Mark all as read" leaves out what arrives after the list is made.
+    newest = inbox.newest_id(runtime, only) if sort == "importance" else None
+    found = inbox.list_changes(runtime, only, sort=sort, before=before)
+    least = None if only.min_importance == "low" else only.min_importance
     return page(
         request,
         "inbox.html",
-        found=inbox.list_changes(runtime, only, before=before),
+        found=found,
+        up_to=newest or max((item.id for item in found.items), default=None),
+        sort=sort,
+        least=least,
         only=only,
         before=before,
         chosen=chosen,
         tags=all_tags(runtime),
         counts=count_subscriptions(runtime),
-        feed=link("/feed.atom", tag=only.tag, token=token),
+        feed=link("/feed.atom", tag=only.tag, min_importance=least, token=token),
     )
 
 

@@ -18,7 +18,7 @@ from monitor.history.inbox import MOST_COUNTED, count_unread
 from monitor.text.translation import LANGUAGES, Translator
 from monitor.web import auth
 from monitor.web.deps import csrf_token, runtime_of
-from monitor.web.pages import text
+from monitor.web.pages import brief, redline, text
 from monitor.web.pages.charts import sparkline
 from monitor.web.pages.times import Times
 from monitor.web.site import site_of
@@ -54,16 +54,19 @@ def templates() -> Environment:
     )
     environment.filters.update(
         host=text.host_of,
-        beyond=text.beyond,
-        folded=text.folded,
-        runs=text.runs_of,
+        beyond=brief.beyond,
+        clauses=redline.clauses,
+        cells=redline.cells,
+        folded=redline.folded,
         sentence=text.sentence,
         spelled=spelled,
         sparkline=sparkline,
         condition=subscription_condition,
     )
     languages = [(code, language.own_name) for code, language in LANGUAGES.items()]
-    environment.globals.update(link=link, most_counted=MOST_COUNTED, languages=languages)
+    environment.globals.update(
+        link=link, redline=redline.redline, most_counted=MOST_COUNTED, languages=languages
+    )
     return environment
 
 
@@ -158,9 +161,11 @@ class Paged(Generic[T]):
     last: int
 
 
-def one_page(items: Sequence[T], number: int, only: Sequence[int] | None = None) -> Paged[T]:
+def one_page(
+    items: Sequence[T], number: int, only: Sequence[int] | None = None, size: int = _SIZE
+) -> Paged[T]:
     positions = range(len(items)) if only is None else [n for n in only if n < len(items)]
-    last = max(1, -(-len(positions) // _SIZE))
+    last = max(1, -(-len(positions) // size))
     number = min(number, last)
-    shown = positions[(number - 1) * _SIZE : number * _SIZE]
+    shown = positions[(number - 1) * size : number * size]
     return Paged([(position, items[position]) for position in shown], len(positions), number, last)

@@ -1,17 +1,10 @@
 """Text from pages and models, made fit to show."""
 
-import re
 from urllib.parse import urlsplit
 
 from monitor.config.tokens import has_mask
-from monitor.content.diff.words import Mark, word_diff
-from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.text.translation import N_, Translator
 
-_LEAD_IN = re.compile(r"^.{1,12}?(?:: |：)")
-# Longer blocks are shown whole, as finding their words would hold the page up.
-_LONGEST_COMPARED = 100_000
-_CONTEXT = 200
 # These are stored, and given by the API, in English.
 _TERMS = {
     # A subscription's health
@@ -55,34 +48,6 @@ def host_of(url: str | None) -> str | None:
     if parts.password or has_mask(url):
         return None
     return (parts.hostname or "").removeprefix("www.") or None
-
-
-def beyond(content: str, headline: str, extracted: bool) -> str:
-    """What a point says that its headline has not said."""
-    if not extracted:
-        return "" if content.strip(" .。") == headline.strip(" .。") else content
-    quoted = _LEAD_IN.sub("", headline)
-    if quoted and quoted in content:
-        return content.partition(quoted)[2].lstrip(" |.。”—:：").replace(" | ", " · ")
-    return content if len(content) > 2 * len(headline) + 60 else ""
-
-
-def runs_of(difference: ChangeUnit | Ignored) -> list[tuple[Mark, str]]:
-    old, new = difference.old or "", difference.new or ""
-    if old and new and len(old) + len(new) <= _LONGEST_COMPARED:
-        return word_diff(old, new)
-    sides: list[tuple[Mark, str]] = [("removed", old), ("added", new)]
-    return [run for run in sides if run[1]]
-
-
-def folded(text: str) -> tuple[str, str, str]:
-    """A long unchanged run as its start, a middle that can be hidden, and its end."""
-    if len(text) <= 3 * _CONTEXT:
-        return text, "", ""
-    # Between words, in a language that has spaces.
-    start = max(text.rfind(" ", _CONTEXT - 30, _CONTEXT), 0) or _CONTEXT
-    end = max(text.find(" ", -_CONTEXT, -_CONTEXT + 30), 0) or len(text) - _CONTEXT
-    return text[:start], text[start:end], text[end:]
 
 
 def sentence(message: str) -> str:

@@ -27,6 +27,10 @@ class Times:
     def when(self, moment: datetime, *, seconds: bool = False) -> str:
         return f"{self.day(moment)} {self.t.clock(moment, seconds=seconds)}"
 
+    def date_and_clock(self, moment: datetime) -> str:
+        """Never "Today", for a page that may be printed."""
+        return f"{self.t.day(moment, year=True)} {self.t.clock(moment)}"
+
     def ago(self, moment: datetime) -> str:
         if self.now - moment < _MINUTE:
             return self.t.gettext("just now")

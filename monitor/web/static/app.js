@@ -22,7 +22,7 @@ function moveRow(row, step) {
 }
 
 function targetOf(key, row) {
-  if (key === "v") return (row && (one(".points a.out", row) || one("a.out", row))) || one(".origin a.out");
+  if (key === "v") return (row && (one(":is(.verdict, .headlines) a.out", row) || one("a.out", row))) || one(".origin a.out");
   const inRow = row && all("[data-row-key]", row).find((e) => e.dataset.rowKey === key);
   return inRow || all("[data-key]").find((element) => element.dataset.key === key);
 }
@@ -46,13 +46,15 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (target.matches(".fold")) {
-    target.nextElementSibling.hidden = false;
-    target.remove();
-  } else if (target.matches("[data-ticks-all]")) {
+  if (target.matches("[data-ticks-all]")) {
     all("input[name=ids]", target.form).forEach((box) => (box.checked = target.checked));
   }
 });
+
+// A link to a point opens its redline too.
+const openPoint = () => one(".points li:target > details")?.setAttribute("open", "");
+addEventListener("hashchange", openPoint);
+addEventListener("load", openPoint);
 
 // Until the reader chooses channels, the ticks show those that the tags would tell.
 document.addEventListener("input", ({ target }) => {

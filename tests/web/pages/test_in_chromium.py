@@ -6,7 +6,9 @@ import threading
 
 import pytest
 
+from monitor.domain.changes import ChangeUnit
 from tests.support.browser import need_chromium
+from tests.support.changes import brief, store_change
 from tests.support.http import Reply
 from tests.support.installation import page
 from tests.support.model import ScriptedModel
@@ -79,22 +81,24 @@ def test_from_an_empty_installation_to_a_taught_subscription(serve, server, tab,
     check(15, 25, 2)
     tab.keyboard.type("gi")
     expect(tab.locator("#unread")).to_have_text("1")
-    expect(tab.locator(".story .headline")).to_have_count(2)
+    expect(tab.locator(".story")).to_contain_text("$25")
     tab.wait_for_load_state()
     tab.keyboard.type("jm")
     expect(tab.locator("#unread")).to_be_empty()
     tab.keyboard.type("m")
     expect(tab.locator("#unread")).to_have_text("1")
     tab.keyboard.type("o")
-    expect(tab.locator("del")).to_have_text(["12", "$19"])
-    expect(tab.locator("ins")).to_have_text(["15", "$25"])
+    expect(tab.locator("#teachable del")).to_have_text(["12", "$19"])
+    expect(tab.locator("#teachable ins")).to_have_text(["15", "$25"])
     expect(tab.locator("#unread")).to_be_empty()
     tab.keyboard.type("s")
-    expect(tab.locator(".split p").first).to_have_text("Boats in port: 12")
-    tab.locator(".unit", has_text="Boats").get_by_role("button", name="This was noise").click()
+    expect(tab.locator("#teachable .split p").first).to_have_text("Boats in port: 12")
+    tab.locator("#teachable .unit", has_text="Boats").get_by_role(
+        "button", name="This was noise"
+    ).click()
     expect(tab.get_by_role("button", name="Undo")).to_be_focused()
-    tab.locator(".points li", has_text="$25").get_by_text("1 difference").click()
-    expect(tab.locator("ins")).to_have_text(["$25"])
+    tab.locator(".points li", has_text="$25").get_by_text("difference").click()
+    expect(tab.locator(".points ins:visible")).to_contain_text(["$25"])
 
     check(9, 25, 3)
     tab.get_by_text("1 ignored").click()
@@ -103,6 +107,32 @@ def test_from_an_empty_installation_to_a_taught_subscription(serve, server, tab,
     expect(tab.get_by_text("Will be reported")).to_be_visible()
     tab.get_by_role("button", name="Log out").click()
     expect(tab.get_by_label("Password")).to_be_visible()
+
+
+def test_a_link_to_a_point_opens_its_redline(
+    serve, sqlite_installation, server, chromium, tab, expect
+):
+    sqlite_installation.configure(
+        subscriptions=[{"name": "quay", "url": server.url(), "paused": True}]
+    )
+    clause = "Boats must be insured. " * 20 + "Masts are unstepped. " + "Dogs are leashed. " * 20
+    units = [ChangeUnit("changed", f"{clause}Pay $19.", f"{clause}Pay $25.")]
+    with sqlite_installation.runtime() as runtime:
+        store_change(runtime, "quay", units, brief(*[("Fees rise", [0], "story")] * 9))
+    url = f"{serve()}/changes/1"
+    tab.goto(f"{url}#point-2")
+    expect(tab.locator("#point-2 ins")).to_be_in_viewport()
+
+    with chromium.new_context(java_script_enabled=False) as context:
+        plain = context.new_page()
+        plain.goto(f"{url}#point-9")
+        plain.locator("#point-9 .behind").click()
+        assert "Masts" not in plain.inner_text("#teachable")
+        plain.locator("#teachable .fold").click()
+        assert "Masts" in plain.inner_text("#teachable")
+    tab.emulate_media(media="print")
+    printed = tab.inner_text("#teachable")
+    assert "Masts" in printed and "This was noise" not in printed
 
 
 def test_an_answer_is_shown_as_it_comes(serve, sqlite_installation, server, publish, tab, expect):

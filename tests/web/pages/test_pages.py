@@ -4,12 +4,15 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
+from lxml import html
 
+from monitor.domain.changes import ChangeUnit
 from monitor.domain.document import Screenshot
 from monitor.domain.prices import PricePoint, PriceSeries
 from monitor.store.browser import Screenshots
 from monitor.web.pages.charts import price_chart
-from monitor.web.pages.text import folded, host_of
+from monitor.web.pages.text import host_of
+from tests.support.changes import brief, store_change
 from tests.support.http import Reply, Server
 from tests.support.installation import eventually, page
 from tests.support.model import ScriptedModel
@@ -20,11 +23,6 @@ from tests.support.model import ScriptedModel
 )
 def test_only_working_http_addresses_become_links(url):
     assert host_of(url) is None
-
-
-@pytest.mark.parametrize("text", ["short", "several words " * 100, "没有空格" * 300])
-def test_folding_loses_nothing(text):
-    assert "".join(folded(text)) == text
 
 
 def test_a_price_is_drawn_as_steps_with_gaps():
@@ -55,9 +53,8 @@ def test_a_huge_change_is_shown_a_page_at_a_time(visit, sqlite_installation, ser
     path = f"/changes/{publish(sqlite_installation, 'big', *rules)['change_id']}"
     reader = visit()
     assert len(reader.get("/").text) < 15_000
-    assert reader.get(path).text.count("<ins>") == 100
+    assert reader.get(path).text.partition('id="differences"')[2].count("<ins>") == 100
     assert "Rule 449 binds" in reader.get(path, params={"units": 99}).text
-    assert reader.get(path, params={"point": 2}).text.count("<ins>") == 1
     assert "at most 100" in reader.send_form(f"{path}/noise").text.lower()
     assert "Mark as read" in reader.get("/").text, "a GET marks nothing"
 
@@ -147,6 +144,51 @@ def test_editing_keeps_what_the_form_does_not_show(visit, server):
         for path in ("/a", "/b", "/a", "/b")
     ]
     assert found == ["/subscriptions/2", "/subscriptions/3"] * 2
+
+
+def test_keywords_are_edited_in_the_form(visit, server):
+    reader = visit()
+    entry = {"url": server.url(), "keywords": ["Acme, Inc."], "paused": True}
+    reader.post("/api/v1/subscriptions", json=entry)
+    assert 'name="keywords" value="Acme, Inc."' in reader.get("/subscriptions/1/edit").text
+
+    def save(**fields):
+        reader.send_form("/subscriptions", editing=1, url=server.url(), **fields)
+        saved = reader.get("/api/v1/subscriptions/1").json()["settings"]
+        return saved.get("keywords"), saved.get("exclude_keywords")
+
+    both = save(keywords="Acme, Inc.", exclude_keywords="advert,$5,000，广告")
+    assert both == (["Acme, Inc."], ["advert", "$5,000", "广告"])
+    assert save(keywords="fee") == (["fee"], None)
+
+
+def test_the_inbox_keeps_its_order_and_filter_and_marks_what_they_hold(
+    visit, sqlite_installation, server
+):
+    sqlite_installation.configure(
+        subscriptions=[{"name": "quay", "url": server.url(), "paused": True}]
+    )
+    with sqlite_installation.runtime() as runtime:
+        for level in ("high", *["medium"] * 30, "low"):
+            points = [("Fees rise", [0], "story"), ("Fuel is dearer", [0], "story")]
+            summary = brief(*points, verdict=f"A {level} matter.", importance=level)
+            store_change(runtime, "quay", [ChangeUnit("added", new="Fees rise")], summary)
+    reader = visit()
+
+    def stories(response):
+        return html.fromstring(response.text).xpath("//article")
+
+    low, medium, *_ = stories(reader.get("/"))
+    assert "A low matter." in low.text_content() and "Fees rise" not in low.text_content()
+    assert medium.xpath(".//li/a/@href") == ["/changes/31#point-1", "/changes/31#point-2"]
+
+    first = reader.get("/?sort=importance&min_importance=medium")
+    assert "A high matter." in stories(first)[0].text_content()
+    tree = html.fromstring(first.text)
+    (last,) = stories(reader.get(tree.xpath("//nav[@class='more']/a/@href")[0]))
+    assert last.xpath(".//a[@class='headline']/@href") == ["/changes/2"]
+    left = reader.send_form(tree.xpath("//form[@class='end']/@action")[0], back="/?unread=1")
+    assert ["A low matter." in one.text_content() for one in stories(left)] == [True]
 
 
 def test_a_preview_keeps_to_the_address_rules(visit, server):

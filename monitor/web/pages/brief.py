@@ -1,0 +1,45 @@
+"""A summary's points, as a change's page lays them out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from monitor.domain.changes import ChangeUnit
+from monitor.domain.summary import PointSource, Summary
+
+_SHOWN_AT_FIRST = {"story": 8, "item": 50, "rest": 1}
+_MOST_UNITS_IN_PLACE = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    number: int
+    """From 1, as in the anchor `#point-N`."""
+    headline: str
+    detail: str
+    """Empty when the headline says it all."""
+    urls: list[str]
+    source: PointSource
+    is_folded: bool
+    redline: list[tuple[int, ChangeUnit]]
+    """Its units, by position, if they open under it. Otherwise it links to them."""
+
+
+def points_of(summary: Summary, units: Sequence[ChangeUnit]) -> list[Point]:
+    said, points, seen = summary.response, [], Counter[str]()
+    for n, headline in enumerate(said.key_points):
+        source = summary.sources[n] if n < len(summary.sources) else PointSource(())
+        seen[source.kind] += 1
+        is_folded = seen[source.kind] > _SHOWN_AT_FIRST[source.kind]
+        opens = (
+            source.kind == "story" and not is_folded and len(source.units) <= _MOST_UNITS_IN_PLACE
+        )
+        redline = [(at, units[at]) for at in sorted(source.units) if opens and at < len(units)]
+        detail = beyond(said.content[n], headline)
+        points.append(Point(n + 1, headline, detail, said.url_list[n], source, is_folded, redline))
+    return points
+
+
+def beyond(text: str, said: str) -> str:
+    """`text`, unless `said` holds all of it."""
+    return "" if text.strip(" .。…") in said else text

@@ -1,0 +1,137 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lxml import html
+
+from monitor.domain.changes import ChangeUnit
+from monitor.web.pages.redline import cells, folded, redline
+from tests.support.changes import brief, store_change
+
+WORDS = st.lists(st.sampled_from(["the ", "of ", "berth ", "$5", ". ", " | ", "泊", "位"])).map(
+    "".join
+)
+
+
+@pytest.fixture
+def read(sqlite_installation, server, visit):
+    """Stores a change, and gives a function that opens a path and parses the page."""
+
+    def read(units, summary):
+        own = {"name": "terms", "url": server.url(), "paused": True}
+        sqlite_installation.configure(subscriptions=[own])
+        with sqlite_installation.runtime() as runtime:
+            store_change(runtime, "terms", units, summary)
+        reader = visit()
+        return lambda path: html.fromstring(reader.get(path).raise_for_status().text)
+
+    return read
+
+
+def texts(tree, path):
+    return [" ".join(one.text_content().split()) for one in tree.xpath(path)]
+
+
+@settings(max_examples=60)
+@given(WORDS, WORDS)
+def test_a_redline_spells_both_texts(old, new):
+    runs = redline(old, new).runs
+    assert "".join(text for mark, text in runs if mark != "added") == old
+    assert "".join(text for mark, text in runs if mark != "removed") == new
+
+
+def test_edits_read_as_phrases_and_a_rewritten_clause_as_old_and_new():
+    start = "If you end this agreement before its term is over, "
+    edited = redline(
+        f"{start}we repay half of the down payment.", f"{start}you forfeit all of the fees."
+    )
+    assert edited.runs[1:3] == [
+        ("removed", "we repay half of the down payment"),
+        ("added", "you forfeit all of the fees"),
+    ]
+    figures = redline("Pay $5 within 30 days.", "Pay $9 within 14 days.")
+    assert [text for mark, text in figures.runs if mark == "added"] == ["$9", "14"]
+    rewritten = redline(
+        "Any dispute shall be heard by the courts of the county in which the harbour lies.",
+        "You and we agree to settle claims by binding arbitration in the city of Rotterdam.",
+    )
+    assert [one.is_rewritten for one in (edited, figures, rewritten)] == [False, False, True]
+
+
+@pytest.mark.parametrize("text", ["several words " * 100, "没有空格" * 300, "x" * 900])
+@pytest.mark.parametrize("edges", [(True, False), (False, False), (False, True)])
+def test_folding_hides_most_of_a_long_run_and_loses_nothing(text, edges):
+    start, middle, end = folded(text, *edges)
+    assert start + middle + end == text and len(start + end) < 270
+
+
+def test_cells_get_their_names_only_when_they_line_up():
+    row = ChangeUnit("changed", "Acme | | EEA", "Acme | Mail | Ireland", columns=("A", "B", "C"))
+    assert cells(row) == [("A", "Acme", "Acme"), ("B", "", "Mail"), ("C", "EEA", "Ireland")]
+    assert cells(ChangeUnit("added", new="Acme | Mail | Post | EEA", columns=row.columns)) == []
+
+
+def test_the_page_has_the_brief_and_then_each_clause_in_its_place(read):
+    banned = {"sections": ("Cargo",), "heading": "Safety", "lead_in": "You may not carry:"}
+    units = [
+        ChangeUnit("added", new="Power banks", **banned),
+        ChangeUnit("changed", "Flares", "Flares", moved_from="You may carry:", **banned),
+        ChangeUnit(
+            "changed", "Acme | EEA", "Acme | Ireland", heading="Vendors", columns=("Name", "Place")
+        ),
+    ]
+    summary = brief(
+        ("Power banks and flares are banned", [1, 0], "story"),
+        verdict="More cargo is banned.",
+        importance="high",
+        held_back=("Acme moves to Ireland",),
+    )
+    page = read(units, summary)("/changes/1")
+    assert texts(page, "//*[@class='importance high' or @class='verdict']") == [
+        "High",
+        "More cargo is banned.",
+    ]
+    assert texts(page, "//details[@class='held-back'][not(@open)]//li") == ["Acme moves to Ireland"]
+    shown = "//h3 | {0}//*[@class='lead-in' or @class='kind'] | {0}//dt | {0}//ins"
+    own = "//*[@id='point-1']/details"
+    cargo = [
+        "Cargo › Safety",
+        "You may not carry:",
+        "added",
+        "Power banks",
+        "Moved from “You may carry:”",
+    ]
+    assert texts(page, own + shown.format(own)) == cargo
+    whole = "//*[@id='teachable']"
+    assert texts(page, whole + shown.format(whole)) == [
+        *cargo,
+        "Vendors",
+        "changed",
+        "Name",
+        "Place",
+        "Ireland",
+    ]
+
+
+def test_every_point_opens_its_own_units_wherever_they_lie(read):
+    units = [ChangeUnit("added", new=f"Rule {n}") for n in range(2500)]
+    get = read(
+        units,
+        brief(
+            ("Far apart", [2499, 3, 1200], "story"),
+            ("Everywhere", range(10, 2400, 20), "story"),
+            *((f"Item {n}", [n], "item") for n in range(2400, 2460)),
+        ),
+    )
+    page = get("/changes/1")
+    assert texts(page, "//*[@id='point-1']//ins") == ["Rule 3", "Rule 1200", "Rule 2499"]
+
+    def follow(page, path):
+        return get(page.xpath(f"{path}/@href")[0])
+
+    listed = "//*[@id='teachable']//ins"
+    assert texts(follow(page, "//*[@id='point-62']//a"), listed) == ["Rule 2459"]
+    first = follow(page, "//*[@id='point-2']//a")
+    second = follow(first, "//nav[@class='more']/a")
+    everywhere = [f"Rule {n}" for n in range(10, 2400, 20)]
+    assert texts(first, listed) + texts(second, listed) == everywhere
+    assert texts(follow(first, "//a[contains(., 'printing')]"), listed) == everywhere
