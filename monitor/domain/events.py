@@ -1,5 +1,6 @@
 """What channels are told. These values are stored as JSON, like those in `changes`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -27,6 +28,8 @@ class ChangeDetected:
     units: tuple[ChangeUnit, ...]
     summary: Summary
     notices: tuple[Notice, ...] = ()
+    point_numbers: tuple[int | None, ...] = ()
+    """Once a channel's filters have chosen the points: each one's number on the change's page."""
     type: Literal["change.detected"] = "change.detected"
 
 
@@ -52,6 +55,26 @@ class SubscriptionRecovered:
 
 
 @dataclass(frozen=True, slots=True)
+class HeldBack:
+    """What a subscription's goal kept from the reader in one change."""
+
+    change_id: int
+    source: Source
+    headlines: tuple[str, ...]
+
+
+def held_back_from(changes: Iterable[ChangeDetected]) -> tuple[HeldBack, ...]:
+    held = []
+    for change in changes:
+        summary, headlines = change.summary, change.summary.held_back
+        if summary.irrelevant_because:
+            headlines = tuple(dict.fromkeys([*summary.response.key_points, *headlines]))
+        if headlines:
+            held.append(HeldBack(change.change_id, change.source, headlines))
+    return tuple(held)
+
+
+@dataclass(frozen=True, slots=True)
 class DigestReady:
     at: datetime
     since: datetime
@@ -62,6 +85,8 @@ class DigestReady:
     """Differences that were ignored as noise."""
     irrelevant_count: int = 0
     """Changes that were held back as outside their subscription's goal."""
+    held_back: tuple[HeldBack, ...] = ()
+    """The headlines of those changes, and of what was held back from the others."""
     type: Literal["digest.ready"] = "digest.ready"
 
 

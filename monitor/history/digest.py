@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from monitor.domain.events import DigestReady
+from monitor.domain.events import DigestReady, held_back_from
 from monitor.notify.mail_parts import render_digest_html
 from monitor.pipeline.digest import next_digest
 from monitor.pipeline.routing import envelope_for
@@ -22,4 +22,5 @@ def _last_day(runtime: Runtime) -> DigestReady:
         events = [change.event() for change in tx.changes.summarized_since(since)]
         ignored = sum(tx.checks.ignored_counts(since, now).values())
     relevant = tuple(event for event in events if not event.summary.irrelevant_because)
-    return DigestReady(now, since, relevant, (), ignored, len(events) - len(relevant))
+    irrelevant = len(events) - len(relevant)
+    return DigestReady(now, since, relevant, (), ignored, irrelevant, held_back_from(events))

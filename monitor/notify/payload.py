@@ -11,12 +11,12 @@ from monitor.domain.events import (
     ChangeDetected,
     DigestReady,
     Event,
+    HeldBack,
     Source,
     SubscriptionFailing,
     SubscriptionRecovered,
 )
-from monitor.notify.entries import change_url
-from monitor.notify.text import clip
+from monitor.notify.text import change_url, clip
 
 Json = dict[str, Any]
 
@@ -25,6 +25,7 @@ BODY_LIMIT = 256 * 1024
 _ROOM = BODY_LIMIT - 1024
 # Ever shorter forms of a change: the most units, and the longest text.
 _CUTS = ((1000, 4000), (200, 1000), (50, 500), (10, 500), (0, 500))
+_HELD_HEADLINES, _HELD_LETTERS = 100, 200
 
 
 def to_json(value: object) -> str:
@@ -74,16 +75,18 @@ def _change(
     whole: Json = {
         "changes": [unit_json(unit) for unit in change.units],
         "summary": change.summary.response.model_dump(),
+        "held_back": list(change.summary.held_back),
     }
     shown = whole
     if cut:
         shown = {
             "changes": _clipped(whole["changes"][: cut[0]], cut[1]),
             "summary": _clipped(whole["summary"], cut[1]),
+            "held_back": _headlines(change.summary.held_back),
         }
     return {
         "id": change.change_id,
-        "url": change_url(public_url, change),
+        "url": change_url(public_url, change.change_id),
         "detected_at": change.at.isoformat(),
         "subscription": _source(change.source),
         **shown,
@@ -91,6 +94,20 @@ def _change(
         "total_changes": len(change.units),
         "truncated": shown != whole,
     }
+
+
+def _held_back(held: HeldBack, public_url: str | None) -> Json:
+    return {
+        "id": held.change_id,
+        "url": change_url(public_url, held.change_id),
+        "subscription": _source(held.source),
+        "headlines": _headlines(held.headlines),
+        "total_headlines": len(held.headlines),
+    }
+
+
+def _headlines(headlines: tuple[str, ...]) -> list[str]:
+    return [clip(headline, _HELD_LETTERS) for headline in headlines[:_HELD_HEADLINES]]
 
 
 def _clipped(value: Any, longest: int) -> Any:
@@ -126,20 +143,30 @@ def _fitted(
 
 def _digests(digest: DigestReady, public_url: str | None) -> Iterator[tuple[DigestReady, Json]]:
     failing = [_health(event) for event in digest.failing]
+    held = [_held_back(each, public_url) for each in digest.held_back]
     for cut in (None, *_CUTS):
         changes = [_change(change, public_url, cut) for change in digest.changes]
-        if _size([changes, failing]) <= _ROOM:
+        if _size([changes, failing, held]) <= _ROOM:
             break
     else:
         changes = [_fitted(change, public_url, _CUTS[-2:]) for change in digest.changes]
-    ranges = list(_ranges([_size(item) + 1 for item in changes + failing]))
+    ranges = list(_ranges([_size(item) + 1 for item in changes + failing + held]))
     for number, (start, end) in enumerate(ranges, 1):
-        troubles = slice(max(start - len(changes), 0), max(end - len(changes), 0))
-        share = replace(digest, changes=digest.changes[start:end], failing=digest.failing[troubles])
+        troubles, aside = (
+            slice(max(start - before, 0), max(end - before, 0))
+            for before in (len(changes), len(changes) + len(failing))
+        )
+        share = replace(
+            digest,
+            changes=digest.changes[start:end],
+            failing=digest.failing[troubles],
+            held_back=digest.held_back[aside],
+        )
         data = {
             "since": digest.since.isoformat(),
             "changes": changes[start:end],
             "failing": failing[troubles],
+            "held_back": held[aside],
             "ignored_count": digest.ignored_count,
             "irrelevant_count": digest.irrelevant_count,
             "part": number,

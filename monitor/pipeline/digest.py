@@ -4,7 +4,7 @@ from datetime import datetime
 
 from monitor.config.hints import unknown_name
 from monitor.config.settings import Settings
-from monitor.domain.events import DigestReady
+from monitor.domain.events import DigestReady, held_back_from
 from monitor.pipeline.channel_filters import digest_for
 from monitor.pipeline.record import failing_event
 from monitor.pipeline.routing import channels_for, collects, is_digest, targets
@@ -68,7 +68,8 @@ def next_slot(settings: Settings, name: str, now: datetime) -> tuple[str | None,
 def _compose(runtime: Runtime, tx: Transaction, state: ChannelState) -> DigestReady | None:
     digest, change_ids, newly_failing = _gather(runtime, tx, state.name, state.digest_since)
     channel = runtime.settings.channels.get(state.name)
-    if not (digest.changes or newly_failing or (channel and channel.digest and channel.send_empty)):
+    has_news = digest.changes or digest.held_back or newly_failing
+    if not (has_news or (channel and channel.digest and channel.send_empty)):
         return None
     message_id = tx.deliveries.add(digest, targets(runtime, tx, [state.name]), digest.at)
     assert message_id is not None
@@ -99,6 +100,7 @@ def _gather(
         failing=tuple(failing_event(own, routed[own.name], now) for own in unwell),
         ignored_count=sum(count for name, count in ignored.items() if name in routed),
         irrelevant_count=len(events) - len(relevant),
+        held_back=held_back_from(events),
     )
     newly_failing = any(own.alert and own.alerted_at and own.alerted_at > since for own in unwell)
     return digest, change_ids, newly_failing

@@ -2,7 +2,7 @@ import pytest
 
 from monitor.history.figures import usage_by_day
 from monitor.history.log import history
-from monitor.pipeline.digest import next_digest
+from monitor.pipeline.digest import compose_now
 from monitor.summary.summarizer import summarize
 from tests.support.http import Reply
 from tests.support.installation import page
@@ -82,9 +82,11 @@ def test_a_change_outside_the_goal_is_kept_and_counted(watching, site, reprice, 
 
     assert watching.deliveries() == []
     with watching.runtime() as runtime:
-        assert history(runtime, "prices", 1)[0].summary.irrelevant_because
-        digest = next_digest(runtime, "morning")
+        summary = history(runtime, "prices", 1)[0].summary
+        digest = compose_now(runtime, "morning")
+    assert summary.irrelevant_because
     assert (digest.changes, digest.irrelevant_count) == ((), 1)
+    assert summary.response.key_points[0] in digest.held_back[0].headlines
 
 
 def test_links_are_followed_within_the_address_rules(watching, site, model, start_server):
