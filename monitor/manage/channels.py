@@ -89,7 +89,8 @@ def sample_event(now: datetime, language: str | None) -> ChangeDetected:
         url_list=[[page], [article]],
         word_count=sum(character.isalnum() for character in "".join(content)),
         generated_at=now.isoformat(),
+        verdict=t.gettext("Mooring gets cheaper, and ships can soon plug in."),
     )
-    summary = Summary(response, (PointSource((0,)), PointSource((1,))), t.language)
+    summary = Summary(response, (PointSource((0,)), PointSource((1,), kind="item")), t.language)
     source = Source(t.gettext("Test message (sample data)"), page)
     return ChangeDetected(0, source, now, units, summary)

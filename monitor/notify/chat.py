@@ -8,7 +8,6 @@ from dataclasses import replace
 from monitor.content.diff.words import split_words
 from monitor.notify.channel import Envelope, Part
 from monitor.notify.compose import compose
-from monitor.notify.entries import LEVELS
 from monitor.notify.lines import Line, Paragraph, Span, heading, paragraphs, plain_line
 from monitor.notify.report import Report
 from monitor.notify.text import clip
@@ -42,8 +41,8 @@ class Chat(ABC):
         return (None,)
 
     def parts(self, envelope: Envelope) -> list[Part]:
-        for detail in LEVELS:
-            report = compose(replace(envelope, unsubscribe_url=None), detail)
+        for details in (True, False):
+            report = compose(replace(envelope, unsubscribe_url=None), details=details)
             room = self.limit - self.cost(self._title(report, 9999, 9999))
             messages = list(self._messages(paragraphs(report), room))
             if len(messages) <= _FEW:
@@ -102,7 +101,7 @@ class Chat(ABC):
 
 
 def _inert_line(line: Line) -> Line:
-    # An edit can part a mention between two spans, which the service would read as one.
+    # A mention may lie across two spans, which the service would read as one.
     merged: Line = ()
     for span in line:
         if merged and not span.url and _ACTIVE.match(merged[-1].text[-1:] + span.text):

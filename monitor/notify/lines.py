@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from monitor.notify.report import Edit, Entry, Group, Link, Point, Report, Runs
+from monitor.notify.report import Link, Report, Row, Section
+from monitor.notify.text import links_of
 from monitor.text.translation import Translator
 
 
@@ -36,99 +37,54 @@ def plain_text(report: Report) -> str:
 
 
 def heading(report: Report) -> str:
-    if not report.groups and not report.is_digest:
-        return report.title
-    return report.t.labelled(report.kind, report.title)
+    return report.t.labelled(report.kind, report.title) if report.kind else report.title
 
 
 def paragraphs(report: Report) -> Iterator[Paragraph]:
     """All that follows the heading."""
     t = report.t
     yield Paragraph(((Span(report.when), *_after(report.link)),))
-    if report.note:
-        yield Paragraph(((Span(report.note),),))
-    if report.lead:
-        texts = filter(None, (report.lead[0], report.error, *report.lead[1:]))
-        yield Paragraph(((), *((Span(text),) for text in texts)))
-    if report.highlights:
-        ranked = [
-            (Span(f"{rank}. {item.headline} — {item.names}"),)
-            for rank, item in enumerate(report.highlights, 1)
-        ]
-        yield Paragraph(((), (Span(t.gettext("What matters most"), bold=True),), *ranked))
-    for group in report.groups:
-        yield from _group(group, report)
-    title = (Span("■ " + t.gettext("Needs attention"), bold=True),)
-    for index, trouble in enumerate(report.troubles):
-        text = t.labelled(trouble.name, trouble.text)
-        lines = [(Span(f"• {text}"), *_after(trouble.link))]
-        lines += [(Span(_INDENT + trouble.error),)] if trouble.error else []
-        yield Paragraph(tuple(lines), title) if index else Paragraph(((), title, *lines))
+    for section in report.sections:
+        title = _title(section)
+        opening = ((), title + _after(section.link)) if title else ((),)
+        for index, row in enumerate(section.rows):
+            lines = tuple(_row(row, t))
+            yield Paragraph(lines, title) if index else Paragraph((*opening, *lines))
     closing: list[Line] = [(Span(text),) for text in report.closing]
-    if report.unsubscribe_url:
-        closing.append(_labelled_link(t.gettext("Unsubscribe"), report.unsubscribe_url, t))
+    if url := report.unsubscribe_url:
+        closing.append((Span(t.labelled(t.gettext("Unsubscribe"))), Span(url, url=url)))
     if closing:
         yield Paragraph(((), *closing))
 
 
-def _after(link: Link | None) -> Line:
-    return (Span(" · "), Span(link.label, url=link.url)) if link else ()
+def _title(section: Section) -> Line:
+    flag = (Span(f" [{section.flag}]"),) if section.flag else ()
+    return (Span(f"■ {section.title}", bold=True), *flag) if section.title else ()
 
 
-def _labelled_link(label: str, url: str, t: Translator) -> Line:
-    address = url.partition("://")[2]
-    return Span(t.labelled(label)), Span(address, url=url)
+def _after(*links: Link | None) -> Line:
+    return tuple(
+        span for link in links if link for span in (Span(" · "), Span(link.label, url=link.url))
+    )
 
 
-def _group(group: Group, report: Report) -> Iterator[Paragraph]:
-    title: Line = (Span(f"■ {group.name}", bold=True),) if report.is_digest else ()
-    opening: tuple[Line, ...] = ((), title + _after(group.link)) if title else ((),)
-    for entry in group.entries:
-        blocks = [list(_point(point, report.t)) for point in entry.points] or [[]]
-        blocks[-1] += _about(entry, report)
-        for lines in blocks:
-            yield Paragraph((*opening, *lines), () if any(opening) else title)
-            opening = ()
-        opening = ((),)
-
-
-def _point(point: Point, t: Translator) -> Iterator[Line]:
-    flag = "[" + t.gettext("Important") + "] " if point.important else ""
-    yield Span(f"• {flag}"), Span(point.headline, bold=True)
-    if point.detail:
-        yield (Span(_INDENT + point.detail),)
-    for edit in point.edits:
-        yield from _edit(edit, t)
-    for link in point.links:
-        yield Span(_INDENT), Span(link.label, url=link.url)
-    if point.left_out:
-        yield (Span(_INDENT + point.left_out),)
-    for echo in point.echoes:
-        text = t.gettext("Also in {name}", name=echo.name)
-        text = t.labelled(text, echo.text) if echo.text else text
-        yield Span(_INDENT + text), *(span for link in echo.links for span in _after(link))
-
-
-def _edit(edit: Edit, t: Translator) -> Iterator[Line]:
-    def side(label: str, runs: Runs) -> Line:
-        spans = (Span(text, bold=mark != "same") for mark, text in runs)
-        return Span(_INDENT + t.labelled(label)), *spans
-
-    if edit.after:
-        yield side(t.gettext("Before"), edit.before)
-        yield side(t.pgettext("message", "After"), edit.after)
+def _row(row: Row, t: Translator) -> Iterator[Line]:
+    mark = {"point": "• ", "warning": "⚠ "}.get(row.kind, "")
+    source = t.labelled(row.source) if row.source else ""
+    text = (Span(mark + source), Span(row.text, bold=bool(row.detail)))
+    ways = _after(*row.links, Link(row.command) if row.command else None)
+    if row.detail:
+        yield text
+        yield Span(_INDENT + row.detail), *ways
+    elif row.text:
+        yield *text, *ways
     else:
-        yield side(t.gettext("Removed"), edit.before)
+        yield Span(t.labelled(t.gettext("Whole change"))), *_bare(ways[1:])
+    for link in row.also:
+        also = Span(_INDENT + t.gettext("Also in {name}", name=link.label))
+        yield also, *_after(*links_of([link.url or ""]))
 
 
-def _about(entry: Entry, report: Report) -> Iterator[Line]:
-    t = report.t
-    for warning in entry.warnings:
-        yield (Span(f"⚠ {warning}"),)
-    if entry.note:
-        yield (Span(entry.note),)
-    when = (Span(f"{entry.when} · "),) if report.is_digest else ()
-    if entry.url:
-        yield *when, *_labelled_link(t.gettext("Whole change"), entry.url, t)
-    elif entry.command:
-        yield *when, Span(t.labelled(t.gettext("Whole change"), entry.command))
+def _bare(line: Line) -> Line:
+    """Each link under its own address."""
+    return tuple(Span(span.url or span.text, url=span.url) for span in line)

@@ -10,17 +10,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from monitor.notify.channel import Envelope, Part
 from monitor.notify.compose import compose
-from monitor.notify.entries import LEVELS
 from monitor.notify.lines import plain_text
-from monitor.notify.report import Report, Trouble
+from monitor.notify.report import Report, Row
 
 # Gmail clips near 102 KB. This stays below that even once base64 has made it a third larger.
 HTML_LIMIT = 72_000
 _NUMBERING = 100
-# No point or trouble takes fewer than 40 bytes.
-_MOST_PIECES = HTML_LIMIT // 40
-# A trouble, or the positions of a group, one of its entries and one of that entry's points.
-_Piece = Trouble | tuple[int, int, int]
+# No row takes fewer than 40 bytes.
+_MOST_ROWS = HTML_LIMIT // 40
+# A row, with the position of its section.
+_Placed = tuple[int, Row]
 
 
 @cache
@@ -45,8 +44,8 @@ def render_digest_html(envelope: Envelope) -> str:
 
 
 def mail_parts(envelope: Envelope) -> list[Part]:
-    for detail in LEVELS:
-        report = compose(envelope, detail)
+    for details in (True, False):
+        report = compose(envelope, details=details)
         if _size(report) <= HTML_LIMIT:
             return [_part(report)]
     pages = list(_pages(report))
@@ -71,33 +70,22 @@ def _numbered(page: Report, number: int, total: int) -> Report:
 
 
 def _pages(report: Report) -> Iterator[Report]:
-    pieces: list[_Piece] = [
-        (g, e, p)
-        for g, group in enumerate(report.groups)
-        for e, entry in enumerate(group.entries)
-        for p in range(len(entry.points) or 1)
-    ]
-    pieces += report.troubles
-    while pieces:
-        count = _fitting(report, pieces[:_MOST_PIECES])
-        yield _holding(report, pieces[:count])
-        report, pieces = replace(report, highlights=()), pieces[count:]
+    rows = [(n, row) for n, section in enumerate(report.sections) for row in section.rows]
+    while rows:
+        count = _fitting(report, rows[:_MOST_ROWS])
+        yield _holding(report, rows[:count])
+        rows = rows[count:]
 
 
-def _fitting(report: Report, pieces: list[_Piece]) -> int:
-    counts = range(1, len(pieces) + 1)
+def _fitting(report: Report, rows: list[_Placed]) -> int:
+    counts = range(1, len(rows) + 1)
     room = HTML_LIMIT - _NUMBERING
-    return bisect_right(counts, room, key=lambda n: _size(_holding(report, pieces[:n]))) or 1
+    return bisect_right(counts, room, key=lambda n: _size(_holding(report, rows[:n]))) or 1
 
 
-def _holding(report: Report, pieces: list[_Piece]) -> Report:
-    groups = []
-    places = [piece for piece in pieces if isinstance(piece, tuple)]
-    for g, in_group in groupby(places, lambda place: place[0]):
-        group, entries = report.groups[g], []
-        for e, in_entry in groupby(in_group, lambda place: place[1]):
-            entry, numbers = group.entries[e], [place[2] for place in in_entry]
-            entries.append(replace(entry, points=entry.points[numbers[0] : numbers[-1] + 1]))
-        groups.append(replace(group, entries=tuple(entries)))
-    troubles = tuple(piece for piece in pieces if isinstance(piece, Trouble))
-    return replace(report, groups=tuple(groups), troubles=troubles)
+def _holding(report: Report, rows: list[_Placed]) -> Report:
+    sections = (
+        replace(report.sections[n], rows=tuple(row for _, row in own))
+        for n, own in groupby(rows, lambda placed: placed[0])
+    )
+    return replace(report, sections=tuple(sections))

@@ -1,82 +1,40 @@
 """A message as its reader meets it, before any channel's markup. Every text is one line."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from monitor.content.diff.words import Mark
 from monitor.text.translation import Translator
-
-Runs = tuple[tuple[Mark, str], ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
     label: str
-    url: str
+    url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
-    """Without `after`, the text was removed."""
-
-    before: Runs
-    after: Runs = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Echo:
-    """Another source's telling of a story. `text` is what it words differently, if anything."""
-
-    name: str
+class Row:
+    kind: Literal["text", "point", "note", "warning"]
     text: str
-    links: tuple[Link, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Point:
-    headline: str
-    importance: int
+    source: str = ""
+    """Named with the text, where the section's title does not say it."""
     detail: str = ""
-    edits: tuple[Edit, ...] = ()
+    url: str | None = None
+    """Where the text itself leads, in HTML."""
     links: tuple[Link, ...] = ()
-    left_out: str = ""
-    echoes: tuple[Echo, ...] = ()
-    important: bool = False
+    also: tuple[Link, ...] = ()
+    """The other sources that tell the same story, by name."""
+    command: str = ""
+    """Shows the whole change, where there is no page for it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    """One change. The whole of it is at `url`, or else is shown by `command`."""
-
-    when: str
-    points: tuple[Point, ...]
-    note: str
-    warnings: tuple[str, ...]
-    url: str | None
-    command: str
-
-
-@dataclass(frozen=True, slots=True)
-class Group:
-    """One subscription's changes."""
-
-    name: str
-    link: Link | None
-    entries: tuple[Entry, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Highlight:
-    headline: str
-    names: str
-    link: Link | None
-
-
-@dataclass(frozen=True, slots=True)
-class Trouble:
-    name: str
-    link: Link | None
-    text: str
-    error: str
+class Section:
+    title: str
+    rows: tuple[Row, ...]
+    kind: Literal["top", "main", "aside"] = "main"
+    link: Link | None = None
+    flag: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,14 +45,8 @@ class Report:
     kind: str
     title: str
     when: str
+    sections: tuple[Section, ...]
     link: Link | None = None
-    lead: tuple[str, ...] = ()
-    error: str = ""
-    note: str = ""
-    """Said once, in place of under every change."""
-    highlights: tuple[Highlight, ...] = ()
-    groups: tuple[Group, ...] = ()
-    troubles: tuple[Trouble, ...] = ()
+    urgent: bool = False
     closing: tuple[str, ...] = ()
     unsubscribe_url: str | None = None
-    is_digest: bool = False

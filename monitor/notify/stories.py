@@ -1,134 +1,122 @@
-"""Finds the points of a digest that tell the same story.
-
-Joining two different stories hides one, so this asks for the same article link, or for a
-headline that only adds a few harmless words to the other.
-"""
+"""Finds the points of a digest that tell one story: the same news, or the same edit."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
-from monitor.content.diff.words import split_words
-from monitor.domain.events import ChangeDetected
-from monitor.notify.text import linkable
+from monitor.notify.briefs import Point
+from monitor.notify.likeness import Wording, likeness, wording_of
+from monitor.text.sentences import sentences
 
-Place = tuple[int, int]
-"""A change's position in the digest, and a point's position in that change."""
-
-_TRACKING = re.compile(r"utm_.*|fbclid|gclid|mc_[ce]id|spm")
-_ALTERS_MEANING = re.compile(
-    r".*\d.*|.*n['’]t|no|not|never|cannot|without|may|might|could|den(?:y|ies|ied)"
-    r"|[〇零一二两三四五六七八九十百千万亿]+|[不未无非没否拟或]"
-)
-_FEWEST_WORDS = 5
-_FEWEST_CHARACTERS = 10
-_SHARED = 0.75
-# One point must fit in one mail. Further tellings make a second point.
+# A headline may be put in other words. In a clause, nearly every word counts.
+_SAME_NEWS, _SAME_EDIT = 0.6, 0.9
+_FEWEST_WORDS = 4
+_LONGEST_EDIT = 3000
+# One story must fit in one message. Further tellings make a second.
 _MOST_TELLINGS = 20
+_TRACKING = re.compile(r"utm_.*|fbclid|gclid|mc_[ce]id|spm|wt_mc")
 
 
-@dataclass(frozen=True, slots=True)
-class _Story:
-    place: Place
-    source: str
-    article: str
-    titled: bool
-    words: tuple[str, ...]
+@dataclass(frozen=True, slots=True, eq=False)
+class _Telling:
+    point: Point
+    said: Wording
+    """An item's headline, or all that a point says of an edit."""
+    article: str = ""
+    figures: frozenset[str] = frozenset()
+    """Those of an item's teaser, which tell two notices under one headline apart."""
+    edit: tuple[Wording, Wording] | None = None
+    """The sentences that went, and those that came."""
 
 
-def repeated_stories(changes: Sequence[ChangeDetected]) -> dict[Place, list[Place]]:
-    """For each story told by several sources: its first telling, and the later ones."""
-    # Shortest first, since a headline finds those that add words to it.
-    stories = sorted(_stories(changes), key=lambda story: len(story.words))
-    index = _Index(stories)
-    taken: set[Place] = set()
-    repeats = {}
-    for story in stories:
-        if story.place in taken:
+def stories_of(points: Sequence[Point]) -> list[list[Point]]:
+    """Each point once, in order, but beside the first that tells its story on another page."""
+    tellings = _tellings(points)
+    spread = Counter(term for telling in tellings for term in _terms(telling))
+    stories: list[list[_Telling]] = []
+    by_key: dict[str, list[int]] = defaultdict(list)
+    for telling in tellings:
+        # Texts that are alike share one of their rarer terms, so only those are looked up.
+        terms = sorted(_terms(telling), key=lambda term: (spread[term], term))
+        keys = [*terms[: len(terms) // 2 + 1], *filter(None, [telling.article])]
+        near = sorted({n for key in keys for n in by_key[key][-50:]})
+        if story := next((stories[n] for n in near if _belongs(telling, stories[n])), None):
+            story.append(telling)
             continue
-        tellings = {story.source: story.place}
-        for other in index.candidates(story):
-            if len(tellings) == _MOST_TELLINGS:
-                break
-            if (
-                other.place not in taken
-                and other.source not in tellings
-                and index.same(story, other)
-            ):
-                tellings[other.source] = other.place
-        if len(tellings) > 1:
-            first, *later = sorted(tellings.values())
-            repeats[first] = later
-            taken.update(tellings.values())
-    return repeats
+        for key in keys:
+            by_key[key].append(len(stories))
+        stories.append([telling])
+    return [[telling.point for telling in story] for story in stories]
 
 
-def _stories(changes: Sequence[ChangeDetected]) -> Iterator[_Story]:
-    """The points that stand for one new item. An edit is always its own page's news."""
-    for position, change in enumerate(changes):
-        page = _article(change.source.url)
-        for number, source in enumerate(change.summary.sources):
-            units = [change.units[index] for index in source.units if index < len(change.units)]
-            if len(units) != 1 or (unit := units[0]).kind != "added":
-                continue
-            article = _article(unit.urls[0]) if unit.urls else ""
-            article = "" if article == page else article
-            if article or unit.title:
-                text = (unit.title or unit.new or "").casefold()
-                words = tuple(word for word in split_words(text) if re.search(r"\w", word))
-                yield _Story(
-                    (position, number), change.source.name, article, bool(unit.title), words
-                )
+def _terms(telling: _Telling) -> set[str]:
+    return {term for text in telling.edit or [telling.said] for term in text.places}
 
 
-def _article(url: str) -> str:
-    """What identifies the page behind a link; nothing for a site's front page."""
-    parts = urlsplit(linkable(url) or "")
+def _belongs(telling: _Telling, story: list[_Telling]) -> bool:
+    return len(story) < _MOST_TELLINGS and all(_same(telling, other) for other in story)
+
+
+def _same(one: _Telling, other: _Telling) -> bool:
+    if one.point.change.source.name == other.point.change.source.name:
+        return False
+    if one.edit and other.edit:
+        return _same_edit(one.edit, other.edit) or _alike(one.said, other.said, _SAME_EDIT)
+    if one.article and one.article == other.article:
+        return True
+    if one.figures and other.figures and one.figures.isdisjoint(other.figures):
+        return False
+    return not (one.edit or other.edit) and _alike(one.said, other.said, _SAME_NEWS)
+
+
+def _alike(one: Wording, other: Wording, least: float) -> bool:
+    return min(one.size, other.size) >= _FEWEST_WORDS and likeness(one, other) >= least
+
+
+def _same_edit(one: tuple[Wording, Wording], other: tuple[Wording, Wording]) -> bool:
+    """The same terms came and went, in sentences that are alike."""
+    (old, new), (other_old, other_new) = one, other
+    edited = old.places.keys() ^ new.places.keys()
+    sides = [(a, b) for a, b in zip(one, other, strict=True) if a.places or b.places]
+    return (
+        bool(edited)
+        and edited == other_old.places.keys() ^ other_new.places.keys()
+        and all(_alike(a, b, _SAME_EDIT) for a, b in sides)
+    )
+
+
+def _tellings(points: Sequence[Point]) -> list[_Telling]:
+    # A link that one source gives for several items, such as "Buy", identifies none of them.
+    uses = Counter((point.change.source.name, _article(point)) for point in points)
+    tellings = []
+    for point in points:
+        if point.is_item:
+            said, article = wording_of(point.headline), _article(point)
+            article = article if uses[point.change.source.name, article] == 1 else ""
+            figures = frozenset(() if said.figures else wording_of(point.detail).figures)
+            tellings.append(_Telling(point, said, article, figures))
+        else:
+            said = wording_of(f"{point.headline} {point.detail}")
+            tellings.append(_Telling(point, said, edit=_edit(point)))
+    return tellings
+
+
+def _edit(point: Point) -> tuple[Wording, Wording]:
+    units = [point.change.units[n] for n in point.source.units]
+    old = dict.fromkeys(s.strip() for unit in units for s in sentences(unit.old or ""))
+    new = dict.fromkeys(s.strip() for unit in units for s in sentences(unit.new or ""))
+    went, came = (" ".join(s for s in a if s not in b) for a, b in ((old, new), (new, old)))
+    if len(went) + len(came) > _LONGEST_EDIT:
+        went = came = ""
+    return wording_of(went), wording_of(came)
+
+
+def _article(point: Point) -> str:
+    """What identifies the page behind an item's link; nothing for a site's front page."""
+    parts = urlsplit(point.links[0].url or "" if point.links else "")
     query = sorted(pair for pair in parse_qsl(parts.query) if not _TRACKING.fullmatch(pair[0]))
-    path = parts.path.rstrip("/")
-    if not path and not query:
-        return ""
-    return f"{parts.netloc.lower().removeprefix('www.')}{path}?{query}#{parts.fragment}"
-
-
-class _Index:
-    def __init__(self, stories: list[_Story]) -> None:
-        self._by_word: dict[str, list[_Story]] = defaultdict(list)
-        by_article: dict[str, list[_Story]] = defaultdict(list)
-        for story in stories:
-            by_article[story.article].append(story)
-            for word in set(story.words):
-                self._by_word[word].append(story)
-        # A link that one source gives for several items, such as "Buy", identifies none of them.
-        self._by_article = {
-            article: linked
-            for article, linked in by_article.items()
-            if article and len({story.source for story in linked}) == len(linked)
-        }
-
-    def candidates(self, story: _Story) -> Iterator[_Story]:
-        yield from self._by_article.get(story.article, ())
-        # A headline that holds all of this one's words holds its rarest.
-        yield from min((self._by_word[word] for word in story.words), key=len, default=[])
-
-    def same(self, story: _Story, other: _Story) -> bool:
-        linked = story.article == other.article and story.article in self._by_article
-        if linked and ((story.titled and other.titled) or story.words == other.words):
-            return True
-        return _only_adds_words(story.words, other.words)
-
-
-def _only_adds_words(words: tuple[str, ...], longer: tuple[str, ...]) -> bool:
-    if len(words) < _FEWEST_WORDS or sum(map(len, words)) < _FEWEST_CHARACTERS:
-        return False
-    if not len(longer) * _SHARED <= len(words) <= len(longer):
-        return False
-    matched = 0
-    for word in longer:
-        if matched < len(words) and word == words[matched]:
-            matched += 1
-        elif _ALTERS_MEANING.fullmatch(word):
-            return False
-    return matched == len(words)
+    path = parts.path.rstrip("/").removesuffix("/amp")
+    host = re.sub(r"^(?:www|m|amp)\.", "", parts.netloc.lower())
+    return f"{host}{path}?{query}#{parts.fragment}" if path or query else ""

@@ -1,9 +1,12 @@
 """Makes text and links from pages fit to show."""
 
 import re
-from urllib.parse import quote, urlsplit
+from collections import Counter
+from collections.abc import Iterable
+from urllib.parse import quote, unquote, urlsplit
 
 from monitor.config.tokens import has_mask, masked
+from monitor.notify.report import Link
 
 # Control characters, lone surrogates, and overrides that would reverse the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\u202a-\u202e]")
@@ -46,6 +49,24 @@ def linkable(url: str) -> str | None:
 
 def site_of(url: str) -> str:
     return re.sub(r"[^\w.:-]", "", urlsplit(url).hostname or "").removeprefix("www.")
+
+
+def links_of(urls: Iterable[str]) -> tuple[Link, ...]:
+    """Labelled by their site, and where they share one, by the end of their path too."""
+    usable = list(dict.fromkeys(filter(None, map(linkable, urls))))
+    sites = Counter(map(site_of, usable))
+    links = []
+    for url in usable:
+        label, ending = site_of(url), urlsplit(url).path.rstrip("/").rpartition("/")[2]
+        if sites[label] > 1 and ending:
+            label += "/" + short(unquote(ending), 28)
+        links.append(Link(label[:120], url))
+    return tuple(links)
+
+
+def change_url(public_url: str | None, change_id: int) -> str | None:
+    """A sample has no id, and so no page."""
+    return f"{public_url.rstrip('/')}/changes/{change_id}" if public_url and change_id else None
 
 
 def shown_name(name: str, title: str | None) -> str:

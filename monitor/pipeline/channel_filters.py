@@ -6,6 +6,7 @@ it is sent, since the channel may have been missing from the file the first time
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from monitor.config.channels import BaseChannel
 from monitor.domain.changes import ChangeUnit
@@ -23,21 +24,41 @@ class _Point:
     content: str
     urls: list[str]
     source: PointSource
+    number: int | None
+    """From 1, in the stored brief. A point that was quoted for this channel has none."""
 
 
 def event_for(channel: BaseChannel, event: Event) -> Event | None:
     """None if the filters leave nothing to say. Health alerts always pass."""
     if isinstance(event, ChangeDetected):
         return change_for(channel, event)
-    if isinstance(event, DigestReady) and event.changes:
+    if isinstance(event, DigestReady) and (event.changes or event.held_back):
         digest = digest_for(channel, event)
-        return digest if digest.changes or digest.failing or channel.send_empty else None
+        has_news = digest.changes or digest.held_back or digest.failing
+        return digest if has_news or channel.send_empty else None
     return event
 
 
 def digest_for(channel: BaseChannel, digest: DigestReady) -> DigestReady:
     changes = (change_for(channel, change) for change in digest.changes)
-    return replace(digest, changes=tuple(filter(None, changes)))
+    held = (
+        replace(one, headlines=_wanted_headlines(channel, one.headlines))
+        for one in digest.held_back
+    )
+    return replace(
+        digest,
+        changes=tuple(filter(None, changes)),
+        held_back=tuple(one for one in held if one.headlines),
+    )
+
+
+def _wanted_headlines(channel: BaseChannel, headlines: Sequence[str]) -> tuple[str, ...]:
+    return tuple(
+        headline
+        for headline in headlines
+        if (not channel.keywords or find(channel.keywords, headline))
+        and not find(channel.exclude_keywords, headline)
+    )
 
 
 def change_for(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | None:
@@ -65,7 +86,7 @@ def _narrowed(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | 
         matching = [point for point in told if wanted.intersection(point.source.units)]
         others = [point for point in told if wanted.isdisjoint(point.source.units)]
         told = [_with_reason(p, channel.keywords, change.units) for p in matching] + others
-    return _retold(change, told + rest, kept, channel.keywords)
+    return _retold(change, told + rest, kept, channel)
 
 
 def _chosen_units(channel: BaseChannel, change: ChangeDetected) -> tuple[set[int], set[int]]:
@@ -88,7 +109,7 @@ def _chosen_units(channel: BaseChannel, change: ChangeDetected) -> tuple[set[int
 
 def _points_of(summary: Summary) -> Iterator[_Point]:
     said = summary.response
-    return map(_Point, said.key_points, said.content, said.url_list, summary.sources)
+    return map(_Point, said.key_points, said.content, said.url_list, summary.sources, count(1))
 
 
 def _quoted(change: ChangeDetected, positions: Sequence[int]) -> Iterator[_Point]:
@@ -99,7 +120,7 @@ def _quoted(change: ChangeDetected, positions: Sequence[int]) -> Iterator[_Point
     task = SummaryTask(units, page_title=change.source.title, language=change.summary.language)
     for point in _points_of(summarize(task, None, SystemClock())):
         behind = tuple(positions[at] for at in point.source.units)
-        yield replace(point, source=replace(point.source, units=behind))
+        yield replace(point, source=replace(point.source, units=behind), number=None)
 
 
 def _with_reason(point: _Point, keywords: Sequence[str], units: Sequence[ChangeUnit]) -> _Point:
@@ -116,11 +137,11 @@ def _with_reason(point: _Point, keywords: Sequence[str], units: Sequence[ChangeU
 
 
 def _retold(
-    change: ChangeDetected, points: Sequence[_Point], kept: Collection[int], keywords: Sequence[str]
+    change: ChangeDetected, points: Sequence[_Point], kept: Collection[int], channel: BaseChannel
 ) -> ChangeDetected:
     summary, said = change.summary, change.summary.response
     verdict, importance = said.verdict, said.importance
-    if keywords and not find(keywords, verdict):
+    if channel.keywords and not find(channel.keywords, verdict):
         verdict = points[0].headline
     if any(at not in kept for source in summary.sources for at in source.units):
         # Both may have come from a point that is now left out.
@@ -144,9 +165,10 @@ def _retold(
         replace(point.source, units=tuple(position[at] for at in point.source.units))
         for point in points
     )
-    held_back = tuple(one for one in summary.held_back if not keywords or find(keywords, one))
+    held_back = _wanted_headlines(channel, summary.held_back)
     return replace(
         change,
         units=tuple(change.units[at] for at in position),
         summary=replace(summary, response=response, sources=sources, held_back=held_back),
+        point_numbers=tuple(point.number for point in points),
     )

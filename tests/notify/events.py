@@ -8,8 +8,14 @@ from pydantic import TypeAdapter
 
 from monitor.config.channels import ChannelSettings, SmtpSettings
 from monitor.domain.changes import ChangeUnit
-from monitor.domain.events import ChangeDetected, DigestReady, Source, SubscriptionFailing
-from monitor.domain.summary import PointSource, Summary, SummaryResponse
+from monitor.domain.events import (
+    ChangeDetected,
+    DigestReady,
+    Source,
+    SubscriptionFailing,
+    held_back_from,
+)
+from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of
 from monitor.notify.channel import Envelope
 from monitor.notify.registry import open_channel
 from tests.support.clock import FakeClock
@@ -26,15 +32,20 @@ class Told:
     unit: ChangeUnit
     text: str = ""
     importance: int = 3
+    kind: str = "story"
 
 
 def item(title, url=None, text="", importance=3):
     unit = ChangeUnit("added", None, title, (url,) if url else (), title=title)
-    return Told(title, unit, text, importance)
+    return Told(title, unit, text, importance, "item")
 
 
 def edit(headline, old, new, text="", importance=3):
     return Told(headline, ChangeUnit("changed" if new else "deleted", old, new), text, importance)
+
+
+def rest(text="Other edits are in “Definitions”"):
+    return Told(text, ChangeUnit("changed", "a term", "one term"), importance=1, kind="rest")
 
 
 def change(
@@ -45,6 +56,7 @@ def change(
     language="en",
     notices=(),
     hours_ago=0,
+    held_back=(),
     **response,
 ):
     extracted = response.get("method") == "extract"
@@ -55,10 +67,12 @@ def change(
             url_list=[list(point.unit.urls) or [url] for point in points],
             word_count=0,
             generated_at=NOW.isoformat(),
+            importance=importance_of(max((point.importance for point in points), default=3)),
             **response,
         ),
-        tuple(PointSource((n,), point.importance, extracted) for n, point in enumerate(points)),
+        tuple(PointSource((n,), p.importance, extracted, p.kind) for n, p in enumerate(points)),
         language,
+        held_back=held_back,
     )
     units = tuple(point.unit for point in points)
     at = NOW - timedelta(hours=hours_ago)
@@ -71,6 +85,7 @@ def failing(name="Tide tables", error="tides.example answered HTTP 503", stale=F
 
 
 def digest(*changes, **more):
+    more.setdefault("held_back", held_back_from(changes))
     return DigestReady(NOW, NOW - timedelta(days=1), changes, **more)
 
 
@@ -128,16 +143,20 @@ def english_digest():
                 "Monthly mooring drops to $149",
                 "Month mooring | up to 12 m | $199",
                 "Month mooring | up to 12 m | $149",
+                "A month for a boat of up to 12 m cost $199 before.",
                 importance=4,
             ),
             edit("The notice period doubles to 60 days", terms.format(30), terms.format(60)),
+            rest(),
             name="Marina prices and terms",
             url="https://marina.example/prices",
             id=8,
             hours_ago=11.2,
         ),
         change(
-            item(story, "https://weekly.example/2026/shore-power"),
+            item(
+                "From 2027, shore power is mandatory for cruise ships", "https://weekly.example/1"
+            ),
             item("Ferry operator orders two electric vessels", "https://weekly.example/2026/ferry"),
             name="Shipping Weekly",
             url="https://weekly.example/",
@@ -145,6 +164,7 @@ def english_digest():
             hours_ago=2.5,
             method="extract",
             notices=("items_may_be_missed",),
+            held_back=("Regatta results", "A harbour master retires"),
         ),
         failing=(failing(),),
         ignored_count=41,
@@ -172,7 +192,7 @@ def chinese_digest():
                 "月度泊位费降至1490元",
                 "月度泊位 | 12米以内 | 1990元",
                 "月度泊位 | 12米以内 | 1490元",
-                "",
+                "12米以内的船艇，此前为每月1990元。",
                 4,
             ),
             edit("冬季免费停泊取消", "每年12月至次年2月，年度会员可免费停泊。", None),

@@ -54,7 +54,7 @@ def refusal(opened):
 def test_every_event_is_told_in_both_languages(service):
     recovered = SubscriptionRecovered(failing().source, NOW, NOW - timedelta(hours=9))
     for event, english, chinese in [
-        (sample_event(NOW, "en"), "Before: Month mooring | $199", "之前：Month mooring | $199"),
+        (sample_event(NOW, "en"), "Medium importance: Test message", "一般：Test message"),
         (failing(), "9 checks in a row have failed since 4 Jan 23:00", "连续 9 次检查失败"),
         (failing(stale=True), "has stopped changing", "长时间没有更新"),
         (recovered, "Tide tables is back to normal", "已恢复正常"),
@@ -67,11 +67,21 @@ def test_every_event_is_told_in_both_languages(service):
         assert chinese in read(service, event, language="zh")
 
 
+def test_an_alert_has_its_importance_verdict_and_redlines(service):
+    points = edit("Fees double", "$5", "$10", "They were $5.", 5), edit("Venue moves", "A", "B")
+    event = change(*points, verdict="The terms get worse.")
+    text = read(service, event, public_url="https://m.example")
+    for said in ("High importance", "The terms get worse.", "Fees double", "They were $5."):
+        assert text.count(said) == 1
+    for n in (1, 2):
+        assert f"https://m.example/changes/7#point-{n}" in service.links
+
+
 def test_a_long_digest_keeps_every_point_and_link_within_size_and_rate(service):
-    text = read(service, digest(*many_changes(260, "港口新规😀" * 40)))
+    text = read(service, digest(*many_changes(340, "港口新规😀" * 40)))
     assert len(service.shown) > 1
     assert f"(2/{len(service.shown)})" in service.shown[1].splitlines()[0]
-    for n, p in ((n, p) for n in range(260) for p in range(2)):
+    for n, p in ((n, p) for n in range(340) for p in range(2)):
         assert f"Notice N{n}x{p}E" in text
         assert f"https://s{n % 40}.example/{n}/{p}" in service.links
 

@@ -5,14 +5,11 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from monitor.domain.changes import ChangeUnit
-from monitor.domain.events import Source
+from monitor.domain.events import Source, held_back_from
 from monitor.notify.compose import compose
-from monitor.notify.edits import edit_of
 from monitor.notify.lines import plain_text
 from monitor.notify.mail_parts import render_digest_html
 from monitor.notify.text import clip
-from monitor.summary.summarizer import summarize
-from monitor.summary.task import SummaryTask
 from tests.notify.events import (
     Told,
     change,
@@ -23,6 +20,7 @@ from tests.notify.events import (
     envelope,
     failing,
     item,
+    rest,
 )
 from tests.support.needs import absent
 
@@ -39,97 +37,113 @@ def text(event, **more):
     return plain_text(compose(envelope(event, **more)))
 
 
+def revision(n, stories=7, importance=4):
+    """A brief of the greatest length."""
+    points = [
+        edit(
+            f"Clause {n}-{p} " + f"head{p} " * 15,
+            f"old {n}",
+            f"new {n}",
+            "quoted " * 28,
+            importance,
+        )
+        for p in range(stories)
+    ]
+    return change(*points, rest(), name=f"Vendor {n}", id=n + 1, verdict="verdict " * 14)
+
+
 def test_it_opens_with_what_matters_and_ends_with_trouble_and_noise():
     event = english_digest()
-    shown = page(replace(event, changes=event.changes[::-1]))
-    assert texts(shown, ".top a")[:2] == [
-        "Shore power becomes mandatory for cruise ships in 2027",
-        "Monthly mooring drops to $149",
+    event = replace(event, changes=event.changes[::-1])
+    shown, story = page(event), "Shore power becomes mandatory for cruise ships in 2027"
+    assert texts(shown, ".top .headline") == [
+        f"Port authority {story}",
+        "Marina prices and terms Monthly mooring drops to $149",
     ]
+    assert compose(envelope(event)).subject == f"Digest 5 Jan · Port authority: {story} (+2 more)"
     assert texts(shown, "h2")[-1] == "Needs attention"
     assert "41 differences were ignored" in shown.css_first(".foot").text()
-    assert (texts(shown, "del"), texts(shown, "ins")) == (["$199", "30"], ["$149", "60"])
+    for said in ("mandatory", "drops to $149", "must plug in"):
+        assert shown.body.text().count(said) == text(event).count(said) == 1
 
 
-def test_one_busy_source_does_not_take_every_highlight():
-    busy = change(*(item(f"Busy {n}") for n in range(5)))
-    assert "Quiet" in texts(page(digest(busy, change(item("Quiet"), name="b"))), ".top a")
+def test_ten_revisions_take_three_minutes_and_the_rest_is_counted():
+    shown = page(digest(*map(revision, range(10))), public_url="https://m.example")
+    body = shown.body.text(separator=" ")
+    assert 600 < sum(word[0].isalnum() for word in body.split()) <= 720
+    assert len(shown.css(".detail")) == 3
+    for n, section in enumerate(shown.css(".main")):
+        assert body.count(f"Clause {n}-0") == 1
+        note = section.css_first(".note")
+        assert note.text().startswith(
+            f"{7 - body.count(f'Clause {n}-')} more points · 1 other edit"
+        )
+        assert note.css_first("a").attributes["href"] == f"https://m.example/changes/{n + 1}"
+
+
+def test_two_revisions_are_told_whole_unless_they_have_hundreds_of_points():
+    shown = page(digest(revision(0), revision(1)))
+    assert len(shown.css(".detail")) == 14
+    assert shown.body.text().count("Other edits are in") == 2
+    assert len(text(digest(revision(0, stories=201))).split()) < 800
+
+
+def test_a_minor_change_takes_one_line():
+    shown = text(digest(revision(0), revision(1), revision(2, importance=2)))
+    (line,) = (line for line in shown.splitlines() if "Vendor 2" in line)
+    assert line.endswith("verdict · monitor history --change 3")
+    assert "Clause 2-" not in shown
+
+
+def test_every_item_keeps_its_line_and_link_and_costs_a_revision_nothing():
+    urls = [f"https://a.example/{n}" for n in range(200)]
+    listing = change(*(item(f"Item {url[18:]}", url, "Its teaser.", 2) for url in urls))
+    revisions = [revision(n) for n in range(3)]
+    shown = text(digest(listing, *revisions))
+    assert [line for line in shown.splitlines() if "Item" in line] == [
+        f"• Item {n} · {url}" for n, url in enumerate(urls)
+    ]
+    assert shown.count("Clause") == 21
+
+
+def test_one_busy_source_does_not_take_every_top_story():
+    busy = (change(item(f"Busy {n}", importance=5)) for n in range(5))
+    shown = page(digest(*busy, change(item("Quiet", importance=4), name="b")))
+    assert texts(shown, ".top .headline") == ["Harbour news Busy 0", "b Quiet"]
 
 
 def test_changes_are_grouped_by_subscription_in_order_of_time():
     event = digest(*(change(item(f"P{n}"), name=name) for n, name in enumerate("aba")))
-    assert [texts(group, "h3") for group in page(event).css(".group")] == [["P0", "P2"], ["P1"]]
+    assert [texts(own, ".headline") for own in page(event).css(".main")] == [["P0", "P2"], ["P1"]]
 
 
-def told_by_two(first, second, links=("https://a.example/1", "https://b.example/2")):
-    return digest(change(item(first, links[0]), name="A"), change(item(second, links[1]), name="B"))
+def test_an_alert_says_its_headline_once():
+    event = change(edit("Refunds: 30 days → 14 days", "30 days", "14 days"))
+    assert text(event).count("14 days") == page(event).body.text().count("14 days") == 1
 
 
-@pytest.mark.parametrize(
-    "event",
-    [
-        told_by_two("Oslo raises port fees by 5%", "Oslo Raises Port Fees By 5%!"),
-        told_by_two("Oslo raises port fees by 5%", "Breaking: Oslo raises port fees by 5%"),
-        told_by_two("上海港将于三月起上调泊位费", "快讯：上海港将于三月起上调泊位费"),
-        told_by_two(
-            "Fees", "Dues", ("https://a.example/1", "http://www.a.example/1/?utm_source=b")
-        ),
-    ],
-)
-def test_the_same_story_appears_once_with_all_its_links(event):
-    shown = page(event)
-    assert len(shown.css("h3")) == 1
-    assert "Also in B" in shown.body.text()
-    links = {node.attributes["href"] for node in shown.css(".point a")}
-    assert links == {each.units[0].urls[0] for each in event.changes}
+def test_what_the_goal_held_back_is_listed_by_headline_and_bounded():
+    partly = change(item("Ferry times"), held_back=("Regatta results",))
+    wholly = change(item("Seal spotted"), name="Nature", id=8)
+    wholly = replace(wholly, summary=replace(wholly.summary, irrelevant_because="No ferries."))
+    shown = text(digest(partly, held_back=held_back_from([partly, wholly])))
+    assert "• Harbour news: Regatta results · monitor history --change 7" in shown
+    assert "• Nature: Seal spotted · monitor history --change 8" in shown
+    assert "Regatta" not in text(partly)
+    assert "1 headline was held back" in text(partly)
 
-
-@pytest.mark.parametrize(
-    "event",
-    [
-        told_by_two("Oslo raises port fees by 5%", "Oslo raises port fees by 6%"),
-        told_by_two("Oslo raises port fees by 5%", "Bergen raises port fees by 5%"),
-        told_by_two("Oslo will raise port fees in May", "Oslo will not raise port fees in May"),
-        told_by_two("Alpha Lines agrees to buy Beta Lines", "Beta Lines agrees to buy Alpha Lines"),
-        told_by_two("上海港将于三月起上调泊位费", "上海港将于三月起下调泊位费"),
-        told_by_two("上海港将于三月起上调泊位费", "上海港将不于三月起上调泊位费"),
-        told_by_two("Release notes", "Release notes"),
-        told_by_two("One", "Two", ("https://a.example/", "https://a.example/")),
-        digest(*(change(edit("The fee for a month is $9", "$8", "$9"), name=n) for n in "AB")),
-    ],
-)
-def test_different_stories_stay_apart(event):
-    assert len(page(event).css("h3")) == 2
-
-
-def test_a_story_from_very_many_sources_keeps_every_link():
-    title, urls = "A new version of the app is out", [f"https://s{n}.example/a" for n in range(50)]
-    shown = page(digest(*(change(item(title, url), name=url[8:]) for url in urls)))
-    assert len(shown.css("h3")) == 3
-    assert [node.attributes["href"] for node in shown.css(".point a")] == urls
-
-
-def test_a_repeated_story_keeps_what_only_it_says():
-    title = "Planned maintenance of the booking system"
-    first = change(item(title, "https://a.example/1", "On 3 March."), name="A")
-    second = change(
-        item(title, "https://b.example/1", "On 9 April."),
-        name="B",
-        notices=("items_may_be_missed",),
-    )
-    shown = text(digest(first, second))
-    assert "Also in B: On 9 April." in shown
-    assert "Items may have been missed" in shown
+    shown = text(digest(*[change(item("Ferry times"), held_back=("Regatta",) * 30)] * 10))
+    assert (shown.count("Regatta"), shown.count("(+24 more)")) == (60, 10)
 
 
 def test_page_text_and_links_stay_inert():
     markup = '<script>x</script><img src=x>"'
     urls = ("javascript:x", 'https://me:pw@a.example/"><b>', "https://a.example/${KEY}", "http://[")
-    told = Told(markup, ChangeUnit("changed", markup, markup + "!", urls), markup * 2)
+    told = Told(markup, ChangeUnit("changed", markup, markup + "!", urls), markup * 2, kind="item")
     event = digest(change(told, name=markup, url="${SITE}/x"), failing=(failing(markup, markup),))
     shown = page(event)
     assert not shown.css("script, img, b")
-    assert texts(shown, "h3")[0] == markup
+    assert texts(shown, ".headline")[0].startswith(markup)
     assert [node.attributes["href"] for node in shown.css("a")] == [
         "https://a.example/%22%3E%3Cb%3E",
         "https://tides.example/",
@@ -177,63 +191,12 @@ def test_who_wrote_the_summary_is_said(response, said):
         assert text(each).count(said) == page(each).body.text().count(said) == 1
 
 
-def test_an_extract_says_nothing_twice_and_claims_no_importance(clock):
-    units = (
-        ChangeUnit("changed", "Month mooring | $199", "Month mooring | $149"),
-        ChangeUnit("added", None, "Frost warning: -5 °C tonight", title="Frost warning"),
-        ChangeUnit("added", None, "Berth 4 opens", heading="Notices"),
-        ChangeUnit("added", None, "Cancelled | Regatta | 3 May", title="Regatta"),
-        ChangeUnit("deleted", "Winter storage is free", None),
-    )
-    summary = summarize(SummaryTask(units), None, clock)
-    shown = page(replace(change(), units=units, summary=summary))
-    assert texts(shown, ".text") == [
-        "-5 °C tonight",
-        "Under “Notices”",
-        "3 May, Cancelled",
-    ]
-    assert shown.body.text().count("Winter storage is free") == 1
-    assert shown.body.text().count("$149") == 1
-    assert not shown.css("ins, .flag")
-
-
-def test_only_an_edit_that_its_headline_cannot_hold_gets_before_and_after(clock):
-    clause = (
-        "You may end the agreement at any time by giving {} days’ written notice to the office."
-    )
-    units = (
-        ChangeUnit("changed", "Out of stock", "Back in stock", heading="Lamp"),
-        ChangeUnit("changed", clause.format(30), clause.format(60)),
-    )
-    summary = summarize(SummaryTask(units), None, clock)
-    shown = page(replace(change(), units=units, summary=summary))
-    assert texts(shown, "ins") == ["60"]
-    assert texts(shown, ".text") == ["Under “Lamp”"]
-
-
 def test_a_subscription_named_by_its_url_shows_its_title_and_no_password():
     url = "https://me:hunter2@a.example/news"
     event = change(item("x"), name=url, url=url)
     assert "hunter2" not in text(event)
     titled = replace(event, source=Source(url, url, title="Port news"))
     assert compose(envelope(titled)).subject == "Port news: x"
-
-
-def test_an_edit_deep_in_a_long_block_is_the_part_shown():
-    filler = "The tenant keeps the berth tidy. " * 200
-    shown = edit_of(
-        ChangeUnit("changed", f"{filler}Pay $1,990. {filler}", f"{filler}Pay $1,490. {filler}"), 320
-    )
-    assert ("removed", "$1,990") in shown.before
-    assert ("added", "$1,490") in shown.after
-    assert sum(len(run) for _, run in shown.after) < 320
-
-
-def test_a_rewritten_block_is_shown_from_where_it_differs():
-    old, new = ("Terms: " + " ".join(f"{side}{n}" for n in range(5000)) for side in "ab")
-    shown = edit_of(ChangeUnit("changed", old, new), 30)
-    assert shown.before == (("same", "Terms: "), ("removed", "a0 a1 a2 a3 a4…"))
-    assert shown.after == (("same", "Terms: "), ("added", "b0 b1 b2 b3 b4…"))
 
 
 def test_clipping_cuts_no_number_in_half():

@@ -53,9 +53,9 @@ def test_a_mail_has_both_forms_and_one_recipient(start_mail):
     (mail,) = server.mails
     assert mail.recipients == ["zhang@localhost"]
     assert mail.message["To"] == "张三 <zhang@localhost>"
-    assert mail.subject == "订阅简报 1月5日：邮轮靠港自2027年起须使用岸电（另有 4 项）"
+    assert mail.subject == "订阅简报 1月5日 · 港务局公告：邮轮靠港自2027年起须使用岸电（另有 2 项）"
     assert "月度泊位费降至1490元" in mail.text
-    assert "<ins>1490</ins>" in mail.html
+    assert "此前为每月1990元" in mail.html
     assert mail.raw.isascii()
     assert "List-Unsubscribe" not in mail.message
 
@@ -89,9 +89,9 @@ def test_page_text_adds_no_header(start_mail, text):
     assert " ".join(text.split()) in mail.subject.replace("\u200b", "")
 
 
-def test_a_large_digest_loses_detail_before_it_is_split(start_mail):
+def test_a_large_alert_loses_detail_before_it_is_split(start_mail):
     server = start_mail()
-    send(server.settings, digest(*many_changes(50, "word " * 200)))
+    send(server.settings, change(*(item(f"Item {n}", text="word " * 200) for n in range(100))))
     (mail,) = server.mails
     assert "Details are left out" in mail.html
 
@@ -110,7 +110,7 @@ def test_a_larger_digest_takes_several_mails_that_are_not_clipped(start_mail):
         "".join(getattr(mail, form) for mail in server.mails) for form in ("html", "text")
     )
     for point in (point for each in changes for point in each.summary.response.key_points):
-        assert html.count(f"{point}</h3>") == text.count(f"• {point}") == 1
+        assert html.count(f">{point}<") == text.count(f"• {point}") == 1
 
 
 @pytest.mark.filterwarnings("ignore:Session.login_data")

@@ -101,6 +101,23 @@ def test_a_large_change_is_cut_flagged_and_linked(send, event):
     assert data["url"] == "https://monitor.example/changes/7"
     summary = data["summary"]
     assert len(summary["content"]) == len(summary["key_points"]) == len(summary["url_list"]) > 0
+    assert summary["importance"] == "medium"
+    assert summary["verdict"] == event.summary.response.verdict
+
+
+def test_what_the_goal_held_back_is_listed_within_the_size(send):
+    event = change(item("Ferry times"), held_back=("Regatta", *["字" * 300] * 2000))
+    (request,) = send(event)
+    data = request.json()["data"]
+    assert (data["held_back"][0], data["truncated"]) == ("Regatta", True)
+    assert len(request.body) <= CAP
+
+    requests = send(digest(*(replace(event, change_id=n) for n in range(1, 9))))
+    held = [each for request in requests for each in request.json()["data"]["held_back"]]
+    assert [(each["id"], each["total_headlines"]) for each in held] == [
+        (n, 2001) for n in range(1, 9)
+    ]
+    assert max(len(request.body) for request in requests) <= CAP
 
 
 def test_a_large_digest_loses_detail_before_it_is_split(send):

@@ -7,9 +7,10 @@ import pytest
 
 from monitor.config.channels import BaseChannel
 from monitor.domain.changes import ChangeUnit
-from monitor.domain.events import ChangeDetected, Source
+from monitor.domain.events import ChangeDetected, DigestReady, HeldBack, Source
 from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of
-from monitor.pipeline.channel_filters import change_for
+from monitor.notify.briefs import points_of
+from monitor.pipeline.channel_filters import change_for, event_for
 
 
 def change(units, *points):
@@ -79,6 +80,19 @@ def test_a_match_that_the_brief_only_counts_leads_the_whole_brief():
     assert "Oslo" in said.content[0]
     assert said.key_points[1:] == TERMS.summary.response.key_points
     assert shown.units == TERMS.units
+
+
+def test_a_chosen_point_still_links_to_its_own_redline():
+    shown = told(TERMS, keywords="arbitration")
+    links = [point.redline for point in points_of(shown, "https://m.test")]
+    assert links == [f"https://m.test/changes/1{end}" for end in ("", "#point-1", "#point-2")]
+
+
+def test_a_digest_lists_only_the_held_back_headlines_that_its_channel_wants():
+    digest = DigestReady(TERMS.at, TERMS.at, (), held_back=(HeldBack(1, TERMS.source, TITLES),))
+    shown = event_for(BaseChannel(keywords="dredging", exclude_keywords="webinar"), digest)
+    assert shown.held_back[0].headlines == (TITLES[1],)
+    assert event_for(BaseChannel(keywords="ferry"), digest) is None
 
 
 def test_a_keyword_that_the_point_does_not_show_is_quoted():

@@ -1,0 +1,163 @@
+"""One change's brief, as the rows that alerts and digests are made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from monitor.domain.events import ChangeDetected, HeldBack, Source
+from monitor.domain.summary import PointSource, SummaryResponse
+from monitor.notify.report import Link, Row, Section
+from monitor.notify.text import change_url, links_of, one_line, short, shown_name
+from monitor.text.terms import query_terms
+from monitor.text.translation import Translator
+
+_HEADLINE, _DETAIL, _LINKS = 300, 1200, 3
+_REPEATED = 0.8
+_HELD_HEADLINES, _HELD_LETTERS = 60, 100
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Point:
+    change: ChangeDetected
+    number: int
+    """From 0."""
+    source: PointSource
+    headline: str
+    detail: str
+    """What the point says beyond its headline."""
+    links: tuple[Link, ...]
+    """Without the watched page itself."""
+    redline: str | None
+
+    @property
+    def is_item(self) -> bool:
+        return self.source.kind == "item"
+
+
+def name_of(source: Source) -> str:
+    return shown_name(source.name, source.title)
+
+
+def page_of(source: Source) -> Link | None:
+    return next(iter(links_of([source.url])), None)
+
+
+def points_of(change: ChangeDetected, public_url: str | None) -> list[Point]:
+    said, whole = change.summary.response, change_url(public_url, change.change_id)
+    on_page = change.point_numbers or range(1, len(said.key_points) + 1)
+    points = []
+    for number, source in enumerate(change.summary.sources):
+        headline, text = one_line(said.key_points[number]), one_line(said.content[number])
+        urls = [url for url in said.url_list[number] if url != change.source.url]
+        points.append(
+            Point(
+                change,
+                number,
+                source,
+                short(headline or text, _HEADLINE),
+                short(_beyond(headline, text), _DETAIL),
+                links_of(urls[:_LINKS]),
+                f"{whole}#point-{on_page[number]}" if whole and on_page[number] else whole,
+            )
+        )
+    return points
+
+
+def _beyond(headline: str, text: str) -> str:
+    if not headline or text.rstrip(".。") in headline:
+        return ""
+    rest = text.removeprefix(headline)
+    if rest != text and rest.startswith((". ", "。", ": ", "：", " — ", " | ", " · ")):
+        return rest[1:].lstrip(" —|·")
+    return text
+
+
+def repeats(text: str, headline: str) -> bool:
+    """Whether `text` holds nearly all of `headline`."""
+    terms = set(query_terms(headline))
+    return len(terms.intersection(query_terms(text))) >= len(terms) * _REPEATED
+
+
+def verdict_of(change: ChangeDetected, points: Sequence[Point]) -> str:
+    """Nothing where it would say a headline twice."""
+    verdict = short(change.summary.response.verdict, _HEADLINE)
+    return "" if any(repeats(verdict, point.headline) for point in points) else verdict
+
+
+def full_row(point: Point, t: Translator) -> Row:
+    redline = (Link(t.gettext("Redline"), point.redline),) if point.redline else ()
+    if point.source.kind == "rest":
+        return Row("text", point.detail or point.headline, links=redline)
+    return Row("point", point.headline, detail=point.detail, links=point.links + redline)
+
+
+def short_row(point: Point) -> Row:
+    if point.is_item and point.links:
+        return Row("point", point.headline, url=point.links[0].url, links=point.links[:1])
+    return Row("point", point.headline, url=point.redline)
+
+
+def whole_change(change_id: int, text: str, public_url: str | None, t: Translator) -> Row:
+    """A note, and the way to all of the change."""
+    if url := change_url(public_url, change_id):
+        return Row("note", text, links=(Link(t.gettext("Whole change"), url),))
+    return Row("note", text, command=f"monitor history --change {change_id}" if change_id else "")
+
+
+def warnings_of(change: ChangeDetected, t: Translator) -> list[str]:
+    response, warnings = change.summary.response, []
+    if response.status == "error":
+        warnings.append(_authorship(response, t))
+    if "items_may_be_missed" in change.notices:
+        warnings.append(
+            t.gettext(
+                "Items may have been missed: some could have come and gone between two checks."
+            )
+        )
+    return warnings
+
+
+def note_of(change: ChangeDetected, t: Translator) -> str:
+    """Who wrote the brief, unless a model did or a warning says it."""
+    response = change.summary.response
+    return "" if response.status == "error" else _authorship(response, t)
+
+
+def _authorship(response: SummaryResponse, t: Translator) -> str:
+    if response.status == "error" and response.method == "extract":
+        text = t.gettext("The model failed, so this is an extract, quoted from the page.")
+    elif response.status == "error":
+        text = t.gettext(
+            "The model failed on a part of this change; "
+            "that part is an extract, quoted from the page."
+        )
+    elif response.method == "extract":
+        text = t.gettext("Extract: quoted from the page, not written by a model.")
+    elif response.method == "mixed":
+        text = t.gettext("Some points are extracts, quoted from the page.")
+    else:
+        return ""
+    if response.error_message:
+        return t.gettext(
+            "{text} Cause: {cause}", text=text, cause=short(response.error_message, 160)
+        )
+    return text
+
+
+def held_back_section(held: Sequence[HeldBack], public_url: str | None, t: Translator) -> Section:
+    """One row for each change. Where there are very many headlines, the last are counted."""
+    rows = []
+    for each in held:
+        shown = each.headlines[: max(_HELD_HEADLINES // len(held), 1)]
+        text = " · ".join(short(headline, _HELD_LETTERS) for headline in shown)
+        if more := len(each.headlines) - len(shown):
+            text = t.gettext("{text} (+{n} more)", text=text, n=more)
+        rows.append(one_line_change(each.change_id, each.source, text, public_url, t))
+    return Section(t.gettext("Held back as outside the goal"), tuple(rows), "aside")
+
+
+def one_line_change(
+    change_id: int, source: Source, text: str, public_url: str | None, t: Translator
+) -> Row:
+    way = whole_change(change_id, "", public_url, t)
+    url = change_url(public_url, change_id)
+    return Row("point", text, name_of(source), url=url, links=way.links, command=way.command)

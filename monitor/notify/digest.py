@@ -1,0 +1,254 @@
+"""Chooses what a digest tells: the top stories in full, then headlines while there is room.
+
+Nothing is said twice, and what is left out is counted beside the way to the whole change.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from monitor.domain.events import ChangeDetected, DigestReady
+from monitor.domain.summary import IMPORTANCES
+from monitor.notify import briefs
+from monitor.notify.briefs import Point, name_of, page_of
+from monitor.notify.health import trouble_rows
+from monitor.notify.report import Link, Report, Row, Section
+from monitor.notify.stories import stories_of
+from monitor.notify.text import clip, short
+from monitor.text.sentences import UNSPACED
+from monitor.text.translation import Translator
+
+# Three minutes' reading. A listing's items come on top of it, since none is left out.
+_WORDS = 700
+# What the title and closing take, and each change's name and count.
+_FRAME_WORDS, _CHANGE_WORDS = 40, 14
+# So few changes are told whole, if their briefs are of the usual length.
+_FEW, _FEW_WORDS = 2, 800
+_TOP = 3
+_WORD = rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}][^\s{UNSPACED}]*"
+
+Story = list[Point]
+"""One point for each page that tells it. The first is shown."""
+
+
+def digest_report(
+    digest: DigestReady, t: Translator, public_url: str | None, details: bool
+) -> Report:
+    choice = _Choice(digest.changes, t, public_url, details)
+    attention = [
+        *(row for failing in digest.failing for row in trouble_rows(failing, t)),
+        *(Row("warning", text) for text in _said_once(digest, briefs.warnings_of, t)),
+    ]
+    sections = (
+        *choice.sections(),
+        briefs.held_back_section(digest.held_back, public_url, t),
+        Section(t.gettext("Needs attention"), tuple(attention)),
+    )
+    closing = _said_once(digest, lambda change, t: [briefs.note_of(change, t)], t)
+    if ignored := digest.ignored_count:
+        closing.append(
+            t.ngettext(
+                "{n} difference was ignored as noise.",
+                "{n} differences were ignored as noise.",
+                n=ignored,
+            )
+        )
+    kind, title = t.pgettext("message", "Digest"), _title(digest, t)
+    return Report(
+        t,
+        subject=f"{kind} {t.day(digest.at)} · {_news(digest, choice.stories, t)}",
+        kind=kind,
+        title=title,
+        when=f"{t.time(digest.since, now=digest.at)} – {t.time_in_zone(digest.at)}",
+        sections=tuple(section for section in sections if section.rows),
+        closing=tuple(closing),
+    )
+
+
+def _title(digest: DigestReady, t: Translator) -> str:
+    if not digest.changes:
+        return t.gettext("No changes")
+    return t.ngettext(
+        "{changes} from {n} source",
+        "{changes} from {n} sources",
+        n=len({change.source.name for change in digest.changes}),
+        changes=t.ngettext("{n} change", "{n} changes", n=len(digest.changes)),
+    )
+
+
+def _news(digest: DigestReady, stories: list[Story], t: Translator) -> str:
+    if stories:
+        first = stories[0][0]
+        news = t.labelled(clip(name_of(first.change.source), 40), clip(first.headline, 120))
+        more = len(digest.changes) - 1
+        return t.gettext("{text} (+{n} more)", text=news, n=more) if more else news
+    if n := len(digest.failing):
+        return t.ngettext("{n} source needs attention", "{n} sources need attention", n=n)
+    return _title(digest, t)
+
+
+def _said_once(
+    digest: DigestReady, remarks: Callable[[ChangeDetected, Translator], list[str]], t: Translator
+) -> list[str]:
+    """Each remark once, with the sources that it is about unless it is about them all."""
+    about: dict[str, list[str]] = defaultdict(list)
+    for change in digest.changes:
+        for remark in filter(None, remarks(change, t)):
+            about[remark].append(name_of(change.source))
+    return [
+        remark if len(names) == len(digest.changes) else t.labelled(_some_of(names, t), remark)
+        for remark, names in about.items()
+    ]
+
+
+def _some_of(names: list[str], t: Translator) -> str:
+    names = list(dict.fromkeys(names))
+    text, more = ", ".join(names[:5]), len(names[5:])
+    return t.gettext("{text} (+{n} more)", text=text, n=more) if more else text
+
+
+def _words(*texts: str) -> int:
+    """Two Chinese characters count as one."""
+    return len(re.findall(_WORD, " ".join(texts)))
+
+
+def _rank(story: Story) -> tuple[int, ...]:
+    """The weightiest first. Among equals, pages take turns."""
+    point = story[0]
+    summary = point.change.summary
+    return (
+        -IMPORTANCES.index(summary.response.importance),
+        -point.source.importance,
+        -len(story),
+        point.number,
+        -sum(source.importance for source in summary.sources[:_TOP]),
+    )
+
+
+class _Choice:
+    """Which stories are told, where, and at what length."""
+
+    def __init__(
+        self,
+        changes: Sequence[ChangeDetected],
+        t: Translator,
+        public_url: str | None,
+        details: bool,
+    ) -> None:
+        self._t, self._public_url, self._details = t, public_url, details
+        self._briefs = [(change, briefs.points_of(change, public_url)) for change in changes]
+        points = [point for _, own in self._briefs for point in own]
+        self._is_short = len(changes) <= _FEW
+        length = sum(_words(point.headline, point.detail) for point in points)
+        self._is_whole = self._is_short and details and length <= _FEW_WORDS
+        told = sorted((p for p in points if p.source.kind != "rest"), key=lambda p: _rank([p]))
+        self.stories = sorted(stories_of(told), key=_rank)
+        self._top = [] if self._is_short else self._top_stories()
+        self._shown = {story[0]: story for story in self._within_room()}
+        self._told = {point for story in [*self._top, *self._shown.values()] for point in story}
+
+    def _is_minor(self, change: ChangeDetected) -> bool:
+        has_items = any(source.kind == "item" for source in change.summary.sources)
+        return change.summary.response.importance == "low" and not (has_items or self._is_short)
+
+    def _top_stories(self) -> list[Story]:
+        """One for a source at most. An item needs more to stand out than being new."""
+        top: dict[str, Story] = {}
+        for story in self.stories:
+            point = story[0]
+            least = 4 if point.is_item and len(story) == 1 else 3
+            if point.source.importance >= least and not self._is_minor(point.change):
+                top.setdefault(point.change.source.name, story)
+        return list(top.values())[:_TOP]
+
+    def _within_room(self) -> Iterator[Story]:
+        """Every item and each change's first headline; then further ones, by turns."""
+        room = _WORDS - _FRAME_WORDS - sum(_words(s[0].headline, s[0].detail) for s in self._top)
+        for change, points in self._briefs:
+            if not all(point.is_item for point in points):
+                room -= _CHANGE_WORDS + _words(briefs.verdict_of(change, points[:_TOP]))
+        further = []
+        for story in (story for story in self.stories if story not in self._top):
+            point = story[0]
+            if self._is_whole or point.is_item:
+                yield story
+            elif any(each.number == 0 for each in story):
+                room -= _words(point.headline)
+                yield story
+            elif not self._is_minor(point.change):
+                further.append(story)
+        for story in sorted(further, key=lambda s: s[0].number - 2 * s[0].source.importance):
+            room -= _words(story[0].headline)
+            if room < 0:
+                return
+            yield story
+
+    def sections(self) -> Iterator[Section]:
+        t = self._t
+        top = [self._row(story, self._details) for story in self._top]
+        names = [name_of(story[0].change.source) for story in self._top]
+        rows = tuple(replace(row, source=name) for row, name in zip(top, names, strict=True))
+        yield Section(t.gettext("What matters most"), rows, "top")
+
+        by_source: dict[str, list[tuple[ChangeDetected, list[Point]]]] = defaultdict(list)
+        minor = []
+        for change, points in self._briefs:
+            if not self._is_minor(change):
+                by_source[change.source.name].append((change, points))
+            elif not points or points[0] in self._shown or len(points) > 1:
+                minor.append(self._minor_row(change, points))
+        order = [point.change.source.name for story in self.stories for point in story]
+        for name in dict.fromkeys([*order, *by_source]):
+            if own := by_source.get(name):
+                yield self._source_section(own)
+        yield Section(t.gettext("Minor changes"), tuple(minor), "aside")
+
+    def _row(self, story: Story, in_full: bool) -> Row:
+        row = briefs.full_row(story[0], self._t) if in_full else briefs.short_row(story[0])
+        return replace(row, also=tuple(map(_telling, story[1:])))
+
+    def _minor_row(self, change: ChangeDetected, points: list[Point]) -> Row:
+        t, text = self._t, short(change.summary.response.verdict, 160)
+        row = briefs.one_line_change(change.change_id, change.source, text, self._public_url, t)
+        story = self._shown.get(points[0], []) if points else []
+        return replace(row, also=tuple(map(_telling, story[1:])))
+
+    def _source_section(self, own: list[tuple[ChangeDetected, list[Point]]]) -> Section:
+        """A source's changes, in order of time."""
+        source = own[-1][0].source
+        rows = [row for change, points in own for row in self._rows(change, points, len(own) > 1)]
+        is_high = any(change.summary.response.importance == "high" for change, _ in own)
+        flag = self._t.gettext("Important") if is_high else ""
+        return Section(name_of(source), tuple(rows), link=page_of(source), flag=flag)
+
+    def _rows(self, change: ChangeDetected, points: list[Point], dated: bool) -> Iterator[Row]:
+        t = self._t
+        told = [point for point in points if point in self._told]
+        is_listing = all(point.is_item for point in told) and any(p.is_item for p in points)
+        if not is_listing and (verdict := briefs.verdict_of(change, told)):
+            yield Row("text", verdict)
+        for point in points:
+            if point in self._shown:
+                yield self._row(self._shown[point], self._is_whole)
+            elif self._is_whole and point.source.kind == "rest":
+                yield briefs.full_row(point, t)
+        counts = [] if self._is_whole else _counts([p for p in points if p not in self._told], t)
+        if counts or not points or (not is_listing and any(p in self._shown for p in points)):
+            text = " · ".join([t.time(change.at), *counts] if dated else counts)
+            yield briefs.whole_change(change.change_id, text, self._public_url, t)
+
+
+def _telling(point: Point) -> Link:
+    page = page_of(point.change.source)
+    url = briefs.short_row(point).url or (page.url if page else None)
+    return Link(name_of(point.change.source), url)
+
+
+def _counts(left_out: list[Point], t: Translator) -> list[str]:
+    counts = []
+    if n := sum(point.source.kind != "rest" for point in left_out):
+        counts.append(t.ngettext("{n} more point", "{n} more points", n=n))
+    if n := sum(len(point.source.units) for point in left_out if point.source.kind == "rest"):
+        counts.append(t.ngettext("{n} other edit", "{n} other edits", n=n))
+    return counts
