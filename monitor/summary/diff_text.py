@@ -8,13 +8,16 @@ from contextlib import suppress
 
 from monitor.content.noise.volatile import only_time_differs
 from monitor.domain.changes import ChangeKind, ChangeUnit
+from monitor.summary.linked_titles import as_item
+from monitor.summary.unified_diff import DIFF_START, read_files
 from monitor.text.links import find_urls
-from monitor.text.sentences import split_to_fit, tidy, width
+from monitor.text.sentences import split_to_fit, storable, tidy, width
 
 _KIND = "(?:Added|Deleted|Changed)"
 _UNIT = re.compile(
     rf"\s*(?:[-*•] |\d{{1,4}}[.)] )?({_KIND}) ?[:：]\s*(.*)", re.DOTALL | re.IGNORECASE
 )
+_QUOTED_UNIT = re.compile(rf"^[\[\"]*{_KIND}: '", re.MULTILINE)
 _CSV_CELL = re.compile(r'"(\[\s*""(?:[^"]++|"")*+)"')
 _LIST_START = re.compile(rf'^"?\[\s*+("++)(?={_KIND}:)', re.MULTILINE)
 # What Python's str() makes of a list: a text that holds both kinds of quote escapes one.
@@ -34,10 +37,17 @@ _FREE_TEXT_WIDTH = 400
 
 
 def parse_units(text: str) -> list[ChangeUnit]:
-    """Every unit in any of the three spellings. Other text becomes added units."""
-    entries = _entries(_FENCE.sub("", _COLOUR.sub("", text).lstrip("\ufeff")).strip())
+    """The units of a unified diff, or of any of the three spellings. Other text is added."""
+    text = _FENCE.sub("", _COLOUR.sub("", storable(text)).lstrip("\ufeff"))
+    entries = [text] if _is_unified(text) else _entries(text.strip())
+    # A diff may come as a JSON string too, or as a JSON list of its lines.
+    whole = "\n".join(entry.removesuffix("\n") for entry in entries)
+    if _is_unified(whole):
+        from monitor.summary.hunks import units_of
+
+        return list(units_of(read_files(whole)))
     units = (unit for entry in entries for line in _lines(entry) for unit in _units(line))
-    return [unit for unit in units if unit.old or unit.new]
+    return [as_item(unit) for unit in units if unit.old or unit.new]
 
 
 def real_changes(text: str) -> list[ChangeUnit]:
@@ -55,6 +65,12 @@ def spell(unit: ChangeUnit) -> str:
     if unit.kind == "changed":
         return f"Changed: '{tidy(unit.old)}' -> '{tidy(unit.new)}'"
     return f"{unit.kind.capitalize()}: '{tidy(unit.new or unit.old)}'"
+
+
+def _is_unified(text: str) -> bool:
+    """A unit may quote a diff, and a diff may hold units. What comes first decides."""
+    start = DIFF_START.search(text.replace("\r", "\n") if "\n" not in text else text)
+    return start is not None and not _QUOTED_UNIT.search(text, 0, start.start())
 
 
 def _entries(text: str) -> list[str]:

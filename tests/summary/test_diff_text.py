@@ -17,6 +17,8 @@ UNITS = [
         "added",
         new='The owner\'s "new" berth, https://example.com/berth',
         urls=("https://example.com/berth",),
+        title='The owner\'s "new" berth',
+        form="item",
     ),
     ChangeUnit("changed", "Kiel -> Oslo | $199", "Kiel -> Oslo | $149"),
     ChangeUnit("deleted", "免费停车"),
@@ -96,3 +98,27 @@ def test_quotes_arrows_line_breaks_and_colours_leave_a_unit_whole(join, line, ol
 )
 def test_a_pasted_list_loses_nothing(text):
     assert [(unit.old, unit.new) for unit in parse_units(text)] == [("a", None), (None, "b")]
+
+
+@pytest.mark.parametrize(
+    ("line", "title"),
+    [
+        ("Pier two reopens {}", "Pier two reopens"),
+        ("Pier two reopens ({})", "Pier two reopens"),
+        ("[Pier two reopens]({}) 5 May", "Pier two reopens"),
+        ('<a href="{}">Pier two reopens</a>', "Pier two reopens"),
+        ("2026-05-05 | Pier two reopens | {}", "Pier two reopens"),
+        ("{} - Pier two reopens", "Pier two reopens"),
+        ("二号码头重新开放（{}）", "二号码头重新开放"),
+        ("{}", None),
+        ("You can opt out at {}", None),
+        ("Fees are not refunded. {}", None),
+        ("Our terms ({}) apply to every berth", None),
+        ("退款规则详见{}", None),
+    ],
+)
+def test_a_title_with_its_link_is_an_item(line, title):
+    url = "https://example.com/pier"
+    (unit,) = parse_units(f"Added: '{line.format(url)}'")
+    assert (unit.title, unit.form) == (title, "item" if title else "text")
+    assert (unit.new, unit.urls) == (line.format(url), (url,))
