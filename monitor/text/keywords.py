@@ -23,6 +23,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]"
 _WORD_START = rf"(?:(?<!{_LETTER})|(?-i:(?<=\p{{Ll}})(?=\p{{Lu}})))"
 _WORD_END = rf"(?!{_LETTER})"
 _ABBREVIATION = r"(?<![^\W\d_])(?:[A-Z]{1,4}|[A-Za-z]{1,2})$"
+_INNER_HYPHEN = re.compile(r"(?<=[a-zA-Z])-(?=\w)")
 _UNSEEN = re.compile("[\u0300-\u036f\u200b\xad\ufeff\u2060]")
 _PLAIN_SIGNS = str.maketrans("‘’“”‐‑–™", "''\"\"--- ")
 _LONG_CLAUSE = 200
@@ -46,6 +47,8 @@ def texts_of(unit: ChangeUnit) -> list[str]:
 def find(keywords: Sequence[str], text: str, *, whole_words: bool = False) -> str | None:
     """The first of the keywords that the text holds."""
     text = _regular(text)
+    if "-" in text and (closed := _INNER_HYPHEN.sub("", text)) != text:
+        text += f"\0{closed}"
     return next((word for word in keywords if _pattern(word, whole_words).search(text)), None)
 
 
@@ -106,7 +109,10 @@ def _pattern(keyword: str, whole_words: bool) -> "regex.Pattern[str]":
     word = word[is_anywhere : len(word) - is_open].strip() or keyword
     start = "" if is_anywhere else _start(word)
     end = "" if is_anywhere or is_open else _end(word, whole_words)
-    return regex.compile(start + _spellings(word) + end, regex.V1 | regex.IGNORECASE)
+    spelled = _spellings(word)
+    if re.search("[a-z]{2}[^aeiouy]y$", word, re.IGNORECASE):
+        spelled = spelled[:-1] + "(?:y|ies)"
+    return regex.compile(start + spelled + end, regex.V1 | regex.IGNORECASE)
 
 
 def _start(word: str) -> str:
@@ -122,7 +128,11 @@ def _end(word: str, whole_words: bool) -> str:
         # "AI" is not the start of "aid", but it is of "AIOps".
         in_capitals = "" if whole_words else f"|(?-i:(?<={short[0].upper()}))"
         return f"(?:(?:s|(?<=x)es)?{_WORD_END}{in_capitals})"
-    return f"(?:e?s|e?d|ing)?{_WORD_END}" if whole_words and _is(_LETTER, word[-1]) else ""
+    if not (whole_words and _is(_LETTER, word[-1])):
+        return ""
+    # A short word with an ending is often another word: "feed", "rating".
+    tenses = "|ed|(?<=e)d|ing" if len(word) > 3 else ""
+    return f"(?:s|(?<=[hsxz])es{tenses})?{_WORD_END}"
 
 
 def _spellings(word: str) -> str:
@@ -138,7 +148,9 @@ def _spellings(word: str) -> str:
             spelled.append(r"\s*" * bool(before) + regex.escape(part) + r"\s*" * bool(after))
         elif before and after and not part.strip("- \t\n"):
             is_optional = _is(f"[{_UNSPACED}]", before[-1] + after[0])
-            spelled.append(r"[\s\-]*" if is_optional else r"[\s\-]+")
+            is_optional |= part == "-" and before[-1].isalpha()
+            # Contracts write "thirty (30) days".
+            spelled.append(r"\)?[\s\-]" + ("*" if is_optional else "+"))
         else:
             spelled.append(regex.escape(part))
     return "".join(spelled)
