@@ -13,8 +13,8 @@ from monitor.domain.summary import IMPORTANCES
 from monitor.notify import briefs
 from monitor.notify.briefs import Point, name_of, page_of
 from monitor.notify.health import trouble_rows
-from monitor.notify.report import Link, Report, Row, Section
-from monitor.notify.stories import stories_of
+from monitor.notify.report import Link, Report, Retelling, Row, Section
+from monitor.notify.stories import own_words, stories_of
 from monitor.notify.text import clip, short
 from monitor.text.sentences import UNSPACED
 from monitor.text.translation import Translator
@@ -206,13 +206,13 @@ class _Choice:
 
     def _row(self, story: Story, in_full: bool) -> Row:
         row = briefs.full_row(story[0], self._t) if in_full else briefs.short_row(story[0])
-        return replace(row, also=tuple(map(_telling, story[1:])))
+        return replace(row, also=tuple(_retellings(story)))
 
     def _minor_row(self, change: ChangeDetected, points: list[Point]) -> Row:
         t, text = self._t, short(change.summary.response.verdict, 160)
         row = briefs.one_line_change(change.change_id, change.source, text, self._public_url, t)
         story = self._shown.get(points[0], []) if points else []
-        return replace(row, also=tuple(map(_telling, story[1:])))
+        return replace(row, also=tuple(_retellings(story)))
 
     def _source_section(self, own: list[tuple[ChangeDetected, list[Point]]]) -> Section:
         """A source's changes, in order of time."""
@@ -239,10 +239,11 @@ class _Choice:
             yield briefs.whole_change(change.change_id, text, self._public_url, t)
 
 
-def _telling(point: Point) -> Link:
-    page = page_of(point.change.source)
-    url = briefs.short_row(point).url or (page.url if page else None)
-    return Link(name_of(point.change.source), url)
+def _retellings(story: Story) -> Iterator[Retelling]:
+    for point in story[1:]:
+        page = page_of(point.change.source)
+        url = briefs.short_row(point).url or (page.url if page else None)
+        yield Retelling(Link(name_of(point.change.source), url), own_words(point, story[0]))
 
 
 def _counts(left_out: list[Point], t: Translator) -> list[str]:

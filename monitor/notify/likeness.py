@@ -1,7 +1,7 @@
 """How alike two short texts are, in English or Chinese.
 
 Words cannot tell a synonym from an opposite or another name, so any sign of a different fact
-makes two texts wholly unlike: taking two stories for one hides one of them.
+makes two texts wholly unlike.
 """
 
 import re
@@ -35,7 +35,7 @@ _CLASSES = {
     "pound": r"£|英镑",
     "to": r"→",
     "": r"an?|the|of|to|in|on|at|for|from|by|with|over|as|and|is|are|be|has|have|will|its|['’]s"
-    r"|new|says?|announce[sd]?|breaking|快讯|宣布|正式|[的了将于在已自以起被]",
+    r"|new|says?|announce[sd]?|breaking|exclusive|快讯|突发|独家|宣布|正式|[的了将于在已自以起被]",
 }
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
@@ -107,7 +107,15 @@ def _differ(one: Wording, other: Wording) -> bool:
         or (first.has_name and second.has_name)
         # One word in the place of another: "cruise ships", "cargo ships".
         or first.neighbours & second.neighbours
+        or _inserts(one, other)
+        or _inserts(other, one)
     )
+
+
+def _inserts(longer: Wording, shorter: Wording) -> bool:
+    """Words put into the very same sentence are its news: "Nimbus in talks to raise $8m"."""
+    places = [longer.places.get(term, -1) for term in shorter.places]
+    return min(places) >= 0 and places == sorted(places) and places[-1] >= len(places)
 
 
 class _Extras:

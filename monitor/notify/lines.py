@@ -80,9 +80,14 @@ def _row(row: Row, t: Translator) -> Iterator[Line]:
         yield *text, *ways
     else:
         yield Span(t.labelled(t.gettext("Whole change"))), *_bare(ways[1:])
-    for link in row.also:
-        also = Span(_INDENT + t.gettext("Also in {name}", name=link.label))
-        yield also, *_after(*links_of([link.url or ""]))
+    for other in row.also:
+        if other.headline:
+            also = t.labelled(
+                t.gettext("Similar in {name}", name=other.source.label), other.headline
+            )
+        else:
+            also = t.gettext("Also in {name}", name=other.source.label)
+        yield Span(_INDENT + also), *_after(*links_of([other.source.url or ""]))
 
 
 def _bare(line: Line) -> Line:

@@ -13,6 +13,15 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
+class Retelling:
+    """The same story in another source."""
+
+    source: Link
+    headline: str
+    """Empty where it says the same in the same words."""
+
+
+@dataclass(frozen=True, slots=True)
 class Row:
     kind: Literal["text", "point", "note", "warning"]
     text: str
@@ -22,8 +31,7 @@ class Row:
     url: str | None = None
     """Where the text itself leads, in HTML."""
     links: tuple[Link, ...] = ()
-    also: tuple[Link, ...] = ()
-    """The other sources that tell the same story, by name."""
+    also: tuple[Retelling, ...] = ()
     command: str = ""
     """Shows the whole change, where there is no page for it."""
 

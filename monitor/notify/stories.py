@@ -51,6 +51,12 @@ def stories_of(points: Sequence[Point]) -> list[list[Point]]:
     return [[telling.point for telling in story] for story in stories]
 
 
+def own_words(point: Point, shown: Point) -> str:
+    """An item's headline, unless the shown one has the same terms: a wrong match hides nothing."""
+    terms, shown_terms = (wording_of(each.headline).places.keys() for each in (point, shown))
+    return point.headline if point.is_item and terms != shown_terms else ""
+
+
 def _terms(telling: _Telling) -> set[str]:
     return {term for text in telling.edit or [telling.said] for term in text.places}
 
@@ -63,7 +69,7 @@ def _same(one: _Telling, other: _Telling) -> bool:
     if one.point.change.source.name == other.point.change.source.name:
         return False
     if one.edit and other.edit:
-        return _same_edit(one.edit, other.edit) or _alike(one.said, other.said, _SAME_EDIT)
+        return _same_edit(one.edit, other.edit) or _alike(one.said, other.said, 1)
     if one.article and one.article == other.article:
         return True
     if one.figures and other.figures and one.figures.isdisjoint(other.figures):

@@ -63,7 +63,7 @@ def test_it_opens_with_what_matters_and_ends_with_trouble_and_noise():
     assert compose(envelope(event)).subject == f"Digest 5 Jan · Port authority: {story} (+2 more)"
     assert texts(shown, "h2")[-1] == "Needs attention"
     assert "41 differences were ignored" in shown.css_first(".foot").text()
-    for said in ("mandatory", "drops to $149", "must plug in"):
+    for said in ("becomes mandatory", "drops to $149", "must plug in"):
         assert shown.body.text().count(said) == text(event).count(said) == 1
 
 

@@ -33,11 +33,19 @@ def edited_on_two_pages(*edits):
 
 def test_most_rewordings_are_one_story():
     same = pairs("=")
-    assert sum(is_one_story(told_by_two(*pair)) for pair in same) >= 0.7 * len(same)
+    assert sum(is_one_story(told_by_two(*pair)) for pair in same) >= 0.6 * len(same)
 
 
 def test_no_two_stories_are_joined():
     assert [pair for pair in pairs("!") if is_one_story(told_by_two(*pair))] == []
+
+
+def test_a_headline_in_other_words_stays_in_sight():
+    first, second = "Drayton opens battery plant in Ohio", "Fire at Drayton battery plant in Ohio"
+    event = told_by_two(first, second)
+    assert f"Similar in B: {second}" in text(event)
+    assert texts(page(event), ".also") == [f"Similar in B: {second}"]
+    assert texts(page(told_by_two(first, first.upper())), ".also") == ["Also in: B"]
 
 
 def test_one_article_is_one_story_but_a_front_page_is_none():
