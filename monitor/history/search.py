@@ -1,8 +1,9 @@
 """Keeps the search index up to date, and finds changes in it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from monitor.domain.changes import ChangeUnit
 from monitor.domain.errors import ContentError, UsageError
 from monitor.history.pages import LONGEST_TEXT, read_document
 from monitor.runtime.masking import SecretMask
@@ -24,14 +25,23 @@ def search_change_ids(
     runtime: Runtime, query: str, *, limit: int, before_id: int | None = None
 ) -> list[int]:
     """The changes that hold every word of `query`, newest first. The last may be unfinished."""
-    terms = query_terms(query[:1000])[:MOST_TERMS]
+    terms = _wanted(query)
     if not terms:
         return []
-    if terms[-1].isalpha() and len(terms[-1]) >= _SHORTEST_PREFIX:
-        terms[-1] += "*"
     _index(runtime, "changes")
     with runtime.database.read() as tx:
         return tx.of(SearchIndex).find("changes", terms, Scope(before_id=before_id), limit)
+
+
+def matching_units(units: Sequence[ChangeUnit], query: str) -> list[int]:
+    """The positions of the units that hold every word of `query`, or else of those with any."""
+    wanted = [f" {term} ".replace("* ", "") for term in _wanted(query)]
+    counts = []
+    for unit in units:
+        held = f" {' '.join(index_terms(_unit_text(unit)))} "
+        counts.append(sum(term in held for term in wanted))
+    least = len(wanted) if len(wanted) in counts else 1
+    return [position for position, count in enumerate(counts) if count and count >= least]
 
 
 def update_index(runtime: Runtime) -> None:
@@ -48,10 +58,19 @@ def change_text(change: Change) -> str:
     if change.summary and change.summary.response.method != "extract":
         said = change.summary.response
         parts += [said.verdict, *said.key_points, *said.content]
-    for unit in change.units:
-        parts += [*unit.sections, unit.heading, unit.lead_in, unit.moved_from, unit.title]
-        parts += [*unit.columns, unit.old, unit.new]
-    return "\n".join(dict.fromkeys(filter(None, parts)))
+    return "\n".join(filter(None, [*parts, *map(_unit_text, change.units)]))
+
+
+def _unit_text(unit: ChangeUnit) -> str:
+    place = [*unit.sections, unit.heading, unit.lead_in, unit.moved_from, unit.title, *unit.columns]
+    return "\n".join(filter(None, [*place, unit.old, unit.new]))
+
+
+def _wanted(query: str) -> list[str]:
+    terms = query_terms(query[:1000])[:MOST_TERMS]
+    if terms and terms[-1].isalpha() and len(terms[-1]) >= _SHORTEST_PREFIX:
+        terms[-1] += "*"
+    return terms
 
 
 def _batches(runtime: Runtime, kind: Queued) -> Iterator[dict[int, int]]:

@@ -1,5 +1,6 @@
 """A summary's points, as a change's page lays them out."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,10 +37,14 @@ def points_of(summary: Summary, units: Sequence[ChangeUnit]) -> list[Point]:
         )
         redline = [(at, units[at]) for at in sorted(source.units) if opens and at < len(units)]
         detail = beyond(said.content[n], headline)
-        points.append(Point(n + 1, headline, detail, said.url_list[n], source, is_folded, redline))
+        urls = said.url_list[n][: 1 if source.kind == "item" else None]
+        points.append(Point(n + 1, headline, detail, urls, source, is_folded, redline))
     return points
 
 
 def beyond(text: str, said: str) -> str:
-    """`text`, unless `said` holds all of it."""
-    return "" if text.strip(" .。…") in said else text
+    """What `text` adds to `said`, with which it may begin."""
+    if text.strip(" .。…") in said:
+        return ""
+    repeated = re.match(rf"{re.escape(said)}(?:[:.] | [—–] |[：。]|——)", text)
+    return text[repeated.end() :] if repeated else text

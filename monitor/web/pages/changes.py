@@ -9,11 +9,12 @@ from monitor.domain.errors import no_such
 from monitor.history import inbox
 from monitor.history.inbox import screenshots_of_change
 from monitor.history.prices import ruled_by_prices
+from monitor.history.search import matching_units
 from monitor.history.timeline import open_check
 from monitor.manage import lessons
 from monitor.web.deps import CurrentRuntime
 from monitor.web.pages.brief import points_of
-from monitor.web.pages.rendering import Back, Id, Number, go_to, one_page, page
+from monitor.web.pages.rendering import Back, Id, Number, Words, go_to, one_page, page
 
 router = APIRouter()
 
@@ -30,13 +31,15 @@ def change_page(
     ignored: Number = 1,
     show: str = "",
     long: bool = False,
+    q: Words = "",
 ) -> Response:
-    """`point`, counted from 1, narrows the units to those behind it. `long` is for printing."""
+    """`point`, counted from 1, or else the search `q` narrows the units. `long` is for printing."""
     opened = inbox.open_change(runtime, change_id)
     change, check = opened.change, opened.check
     points = points_of(change.summary, change.units) if change.summary else []
     chosen = points[point - 1] if 0 < point <= len(points) else None
-    behind = sorted(chosen.source.units) if chosen else None
+    matching = matching_units(change.units, q) if q and not chosen else []
+    behind = sorted(chosen.source.units) if chosen else matching or None
     ruled_units = ruled_by_prices(runtime, check, change.units) if check else set()
     markable = [position for position in range(len(change.units)) if position not in ruled_units]
     return page(
@@ -45,6 +48,7 @@ def change_page(
         opened=opened,
         points=points,
         chosen=chosen,
+        query=q if matching else "",
         told_in={
             at: one for one in points if one.source.kind == "story" for at in one.source.units
         },

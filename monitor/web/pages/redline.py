@@ -26,6 +26,8 @@ class Clause:
     """The outermost first. None if it stands under those of the clause before it."""
     lead_in: str | None
     """Given only for the first clause of a list."""
+    continues: bool
+    """It was added or deleted along with the clause before it, and needs no label of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +41,15 @@ def clauses(units: Iterable[tuple[int, ChangeUnit]]) -> Iterator[Clause]:
     """Each unit, by its position, with as much of its place as has not just been said."""
     said: list[tuple[str, ...]] = [()]
     lead_ins: list[str | None] = []
+    last_kind = None
     for position, unit in units:
         path = (*unit.sections, *filter(None, [unit.heading]))
         is_new_place = path not in said
         lead_in = unit.lead_in if is_new_place or unit.lead_in not in lead_ins else None
-        yield Clause(position, unit, path if is_new_place else None, lead_in)
+        is_labelled = is_new_place or lead_in or unit.moved_from or unit.kind == "changed"
+        continues = unit.kind == last_kind and not is_labelled
+        yield Clause(position, unit, path if is_new_place else None, lead_in, continues)
+        last_kind = None if unit.moved_from else unit.kind
         texts = [text for text in (unit.old, unit.new) if text]
         said = [path, *((*path, text) for text in texts)]
         lead_ins = [unit.lead_in, *texts]

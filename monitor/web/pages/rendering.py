@@ -54,6 +54,7 @@ def templates() -> Environment:
     )
     environment.filters.update(
         host=text.host_of,
+        labelled=text.labelled,
         beyond=brief.beyond,
         clauses=redline.clauses,
         cells=redline.cells,

@@ -1,10 +1,13 @@
 """Text from pages and models, made fit to show."""
 
-from urllib.parse import urlsplit
+from collections.abc import Iterable
+from urllib.parse import unquote, urlsplit
 
 from monitor.config.tokens import has_mask
+from monitor.text.sentences import clip
 from monitor.text.translation import N_, Translator
 
+_LABEL = 24
 # These are stored, and given by the API, in English.
 _TERMS = {
     # A subscription's health
@@ -48,6 +51,16 @@ def host_of(url: str | None) -> str | None:
     if parts.password or has_mask(url):
         return None
     return (parts.hostname or "").removeprefix("www.") or None
+
+
+def labelled(urls: Iterable[str]) -> list[tuple[str, str]]:
+    """Links with their labels: the host, or the end of the path once that host has been named."""
+    links: dict[str, str] = {}
+    for url in urls:
+        if host := host_of(url):
+            page = unquote(urlsplit(url).path).rstrip("/").rpartition("/")[2]
+            links.setdefault(url, clip(f"/{page}", _LABEL) if host in links.values() else host)
+    return list(links.items())
 
 
 def sentence(message: str) -> str:

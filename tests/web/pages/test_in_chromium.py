@@ -122,6 +122,9 @@ def test_a_link_to_a_point_opens_its_redline(
     url = f"{serve()}/changes/1"
     tab.goto(f"{url}#point-2")
     expect(tab.locator("#point-2 ins")).to_be_in_viewport()
+    tab.locator("#point-2").focus()
+    tab.keyboard.type("jo")
+    expect(tab.locator("#point-3 ins")).to_be_visible()
 
     with chromium.new_context(java_script_enabled=False) as context:
         plain = context.new_page()

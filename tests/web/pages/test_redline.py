@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 from lxml import html
 
 from monitor.domain.changes import ChangeUnit
+from monitor.web.pages.brief import beyond
 from monitor.web.pages.redline import cells, folded, redline
+from monitor.web.pages.text import labelled
 from tests.support.changes import brief, store_change
 
 WORDS = st.lists(st.sampled_from(["the ", "of ", "berth ", "$5", ". ", " | ", "泊", "位"])).map(
@@ -135,3 +137,44 @@ def test_every_point_opens_its_own_units_wherever_they_lie(read):
     everywhere = [f"Rule {n}" for n in range(10, 2400, 20)]
     assert texts(first, listed) + texts(second, listed) == everywhere
     assert texts(follow(first, "//a[contains(., 'printing')]"), listed) == everywhere
+
+
+def test_a_search_leads_to_the_edits_that_match(read):
+    units = [ChangeUnit("added", new=f"Rule {n}") for n in range(300)]
+    units[150] = ChangeUnit("added", new="Power tools")
+    units[250] = ChangeUnit("added", new="Power banks", lead_in="These are prohibited:")
+    get = read(units, brief(("Rule 0", [0], "story"), importance="low"))
+
+    def matches(query):
+        (path,) = get(f"/?q={query}").xpath("//a[. = 'Show the matches']/@href")
+        return texts(get(path), "//*[@id='teachable']//ins")
+
+    assert matches("power prohib") == ["Power banks"]
+    assert matches("tools banks") == ["Power tools", "Power banks"]
+    assert matches("rule 29") == ["Rule 29"]
+    assert len(matches("terms")) == 100, "only its name matches, so nothing is narrowed"
+
+
+def test_the_inbox_opens_the_rest_by_its_closing_point(read):
+    units = [ChangeUnit("added", new=text) for text in ("Fees", "Typo")]
+    get = read(units, brief(("Fees rise", [0], "story"), ("1 more change", [1], "rest")))
+    (path,) = get("/").xpath("//a[. = '1 more change']/@href")
+    assert texts(get(path), "//*[@id='teachable']//ins") == ["Typo"]
+
+
+@pytest.mark.parametrize(
+    ("text", "headline", "added"),
+    [
+        ("Fees rise.", "Fees rise", ""),
+        ("9 more changes: 5 in “Fees”", "9 more changes", "5 in “Fees”"),
+        ("新增：灯浮——东航道", "新增：灯浮", "东航道"),
+        ("It costs $5.50 now", "It costs $5", "It costs $5.50 now"),
+    ],
+)
+def test_a_point_does_not_repeat_its_headline(text, headline, added):
+    assert beyond(text, headline) == added
+
+
+def test_links_to_one_host_are_told_apart():
+    urls = ["https://a.test/terms", "javascript:x", "https://www.a.test/legal/fees/"]
+    assert [label for _, label in labelled(urls)] == ["a.test", "/fees"]
