@@ -45,6 +45,7 @@ _TOKEN = (
     + "".join(rf"|(?P<_{name}>{_EDGE}(?:{words}){_EDGE})" for name, words in _CLASSES.items())
     + rf"|(?P<word>{_LETTER}+|[^\W_])"
 )
+_FEWEST_WORDS = 4
 _PASSIVE = re.compile(r"(?i)(?:ed|en|ought) by (?!\W?\d)|[被遭]")
 
 
@@ -89,12 +90,15 @@ def _term(token: re.Match[str]) -> str:
     return (token.lastgroup or "").removeprefix("_")
 
 
-def likeness(one: Wording, other: Wording) -> float:
-    """The share of the longer text's terms that the other has too; 0 if their facts may differ."""
+def alike(one: Wording, other: Wording, least: float) -> bool:
+    """Whether they share `least` of the longer text's terms, and no fact seems to differ."""
     shared = [term for term in one.places if term in other.places]
-    if not shared or _differ(one, other) or _trade_places(one, other, shared):
-        return 0
-    return len(shared) / max(len(one.places), len(other.places))
+    return (
+        len(shared) >= least * max(len(one.places), len(other.places))
+        and min(one.size, other.size) >= _FEWEST_WORDS
+        and not _differ(one, other)
+        and not _trade_places(one, other, shared)
+    )
 
 
 def _differ(one: Wording, other: Wording) -> bool:
@@ -124,11 +128,11 @@ class _Extras:
     def __init__(self, text: Wording, other: Wording) -> None:
         self.turns = self.has_figure = self.has_name = False
         self.neighbours: set[tuple[str, str]] = set()
-        terms = ["", *text.places, ""]
+        terms, names = ["", *text.places, ""], {*text.names, *text.figures}
         for before, term, after in zip(terms, terms[1:], terms[2:], strict=False):
             if term in other.places:
                 continue
-            follows_a_name = before in other.places and before in {*text.names, *text.figures}
+            follows_a_name = before in other.places and before in names
             # "Atlas 3 Mini" is not "Atlas 3".
             self.turns |= term.isupper() or (term in text.names and follows_a_name)
             self.has_figure |= term[0].isdigit()

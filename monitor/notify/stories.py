@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
 from monitor.notify.briefs import Point
-from monitor.notify.likeness import Wording, likeness, wording_of
+from monitor.notify.likeness import Wording, alike, wording_of
 from monitor.text.sentences import sentences
 
 # A headline may be put in other words. In a clause, nearly every word counts.
 _SAME_NEWS, _SAME_EDIT = 0.6, 0.9
-_FEWEST_WORDS = 4
 _LONGEST_EDIT = 3000
 # One story must fit in one message. Further tellings make a second.
 _MOST_TELLINGS = 20
+_NEAREST = 10
 _TRACKING = re.compile(r"utm_.*|fbclid|gclid|mc_[ce]id|spm|wt_mc")
 
 
@@ -41,7 +41,8 @@ def stories_of(points: Sequence[Point]) -> list[list[Point]]:
         # Texts that are alike share one of their rarer terms, so only those are looked up.
         terms = sorted(_terms(telling), key=lambda term: (spread[term], term))
         keys = [*terms[: len(terms) // 2 + 1], *filter(None, [telling.article])]
-        near = sorted({n for key in keys for n in by_key[key][-50:]})
+        hits = Counter(n for key in keys for n in by_key[key][-50:])
+        near = sorted({*by_key[telling.article], *(n for n, _ in hits.most_common(_NEAREST))})
         if story := next((stories[n] for n in near if _belongs(telling, stories[n])), None):
             story.append(telling)
             continue
@@ -69,16 +70,12 @@ def _same(one: _Telling, other: _Telling) -> bool:
     if one.point.change.source.name == other.point.change.source.name:
         return False
     if one.edit and other.edit:
-        return _same_edit(one.edit, other.edit) or _alike(one.said, other.said, 1)
+        return _same_edit(one.edit, other.edit) or alike(one.said, other.said, 1)
     if one.article and one.article == other.article:
         return True
     if one.figures and other.figures and one.figures.isdisjoint(other.figures):
         return False
-    return not (one.edit or other.edit) and _alike(one.said, other.said, _SAME_NEWS)
-
-
-def _alike(one: Wording, other: Wording, least: float) -> bool:
-    return min(one.size, other.size) >= _FEWEST_WORDS and likeness(one, other) >= least
+    return not (one.edit or other.edit) and alike(one.said, other.said, _SAME_NEWS)
 
 
 def _same_edit(one: tuple[Wording, Wording], other: tuple[Wording, Wording]) -> bool:
@@ -89,7 +86,7 @@ def _same_edit(one: tuple[Wording, Wording], other: tuple[Wording, Wording]) -> 
     return (
         bool(edited)
         and edited == other_old.places.keys() ^ other_new.places.keys()
-        and all(_alike(a, b, _SAME_EDIT) for a, b in sides)
+        and all(alike(a, b, _SAME_EDIT) for a, b in sides)
     )
 
 
