@@ -49,7 +49,7 @@ def units_of(files: Sequence[FileDiff]) -> Iterator[ChangeUnit]:
 def _about_the_file(file: FileDiff, *, has_edits: bool) -> Iterator[ChangeUnit]:
     name = f"{'Binary file' if file.is_binary else 'File'} {file.name}"
     if file.was_named:
-        yield ChangeUnit("changed", file.was_named, file.name, heading="File renamed")
+        yield ChangeUnit("added", new=f"File {file.was_named} was renamed to {file.name}")
     if file.is_deleted:
         yield ChangeUnit("deleted", name)
     elif file.is_new:

@@ -119,7 +119,7 @@ def test_several_files_are_named_and_what_befell_a_file_is_said():
     )
     assert [(unit.sections, unit.heading, unit.old, unit.new) for unit in units] == [
         ((), None, None, "Binary file logo.png changed"),
-        ((), "File renamed", "a b.md", "条.md"),
+        ((), None, None, "File a b.md was renamed to 条.md"),
         ((), None, "File gone", None),
         ((), None, None, "Only spacing or line breaks changed in tab.py"),
         (("fee.py",), "def fee(n):", "return n * 10", "return n * 12"),
