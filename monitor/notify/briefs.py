@@ -11,7 +11,7 @@ from monitor.text.terms import query_terms
 from monitor.text.translation import Translator
 
 _HEADLINE, _DETAIL, _LINKS = 300, 1200, 3
-_REPEATED = 0.8
+_REPEATED, _START = 0.8, 40
 _HELD_HEADLINES, _HELD_LETTERS = 60, 100
 
 
@@ -31,6 +31,11 @@ class Point:
     @property
     def is_item(self) -> bool:
         return self.source.kind == "item"
+
+    @property
+    def only_quotes_more(self) -> bool:
+        """The detail is the passage from which the headline was cut."""
+        return self.source.extracted and not self.is_item
 
 
 def name_of(source: Source) -> str:
@@ -71,29 +76,35 @@ def _beyond(headline: str, text: str) -> str:
     return text
 
 
-def repeats(text: str, headline: str) -> bool:
-    """Whether `text` holds nearly all of `headline`."""
-    terms = set(query_terms(headline))
-    return len(terms.intersection(query_terms(text))) >= len(terms) * _REPEATED
+def _repeats(verdict: str, point: Point) -> bool:
+    # Without a model, a verdict may be the start of a headline with a count.
+    if point.source.extracted and point.headline[:_START] in verdict:
+        return True
+    terms = set(query_terms(verdict))
+    return len(terms.intersection(query_terms(point.headline))) >= len(terms) * _REPEATED
 
 
 def verdict_of(change: ChangeDetected, points: Sequence[Point]) -> str:
     """Nothing where it would say a headline twice."""
     verdict = short(change.summary.response.verdict, _HEADLINE)
-    return "" if any(repeats(verdict, point.headline) for point in points) else verdict
+    return "" if any(_repeats(verdict, point) for point in points) else verdict
 
 
 def full_row(point: Point, t: Translator) -> Row:
-    redline = (Link(t.gettext("Redline"), point.redline),) if point.redline else ()
+    redline = _redline(point, t)
     if point.source.kind == "rest":
         return Row("text", point.detail or point.headline, links=redline)
     return Row("point", point.headline, detail=point.detail, links=point.links + redline)
 
 
-def short_row(point: Point) -> Row:
+def short_row(point: Point, t: Translator) -> Row:
     if point.is_item and point.links:
         return Row("point", point.headline, url=point.links[0].url, links=point.links[:1])
-    return Row("point", point.headline, url=point.redline)
+    return Row("point", point.headline, url=point.redline, links=_redline(point, t))
+
+
+def _redline(point: Point, t: Translator) -> tuple[Link, ...]:
+    return (Link(t.gettext("Redline"), point.redline),) if point.redline else ()
 
 
 def whole_change(change_id: int, text: str, public_url: str | None, t: Translator) -> Row:

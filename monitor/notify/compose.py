@@ -45,7 +45,7 @@ def _alert(change: ChangeDetected, t: Translator, public_url: str | None, detail
     name, points = briefs.name_of(change.source), briefs.points_of(change, public_url)
     rows = [
         Row("text", briefs.verdict_of(change, points)),
-        *(briefs.full_row(point, t) if details else briefs.short_row(point) for point in points),
+        *(briefs.full_row(point, t) if details else briefs.short_row(point, t) for point in points),
         *(Row("warning", warning) for warning in briefs.warnings_of(change, t)),
         Row("note", briefs.note_of(change, t)),
         briefs.whole_change(change.change_id, _held_back(change, t), public_url, t),
@@ -55,9 +55,9 @@ def _alert(change: ChangeDetected, t: Translator, public_url: str | None, detail
         news = t.gettext("{text} (+{n} more)", text=news, n=more)
     importance = change.summary.response.importance
     kinds = {
-        "high": t.gettext("High importance"),
-        "medium": t.gettext("Medium importance"),
-        "low": t.gettext("Low importance"),
+        "high": t.pgettext("message", "High importance"),
+        "medium": t.pgettext("message", "Medium importance"),
+        "low": t.pgettext("message", "Low importance"),
     }
     return Report(
         t,

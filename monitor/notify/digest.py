@@ -1,4 +1,4 @@
-"""Chooses what a digest tells: the top stories in full, then headlines while there is room.
+"""Chooses what a digest tells: the top stories, then further headlines while there is room.
 
 Nothing is said twice, and what is left out is counted beside the way to the whole change.
 """
@@ -164,7 +164,7 @@ class _Choice:
 
     def _within_room(self) -> Iterator[Story]:
         """Every item and each change's first headline; then further ones, by turns."""
-        room = _WORDS - _FRAME_WORDS - sum(_words(s[0].headline, s[0].detail) for s in self._top)
+        room = _WORDS - _FRAME_WORDS - sum(_words(row.text, row.detail) for row in self._top_rows())
         for change, points in self._briefs:
             if not all(point.is_item for point in points):
                 room -= _CHANGE_WORDS + _words(briefs.verdict_of(change, points[:_TOP]))
@@ -186,11 +186,6 @@ class _Choice:
 
     def sections(self) -> Iterator[Section]:
         t = self._t
-        top = [self._row(story, self._details) for story in self._top]
-        names = [name_of(story[0].change.source) for story in self._top]
-        rows = tuple(replace(row, source=name) for row, name in zip(top, names, strict=True))
-        yield Section(t.gettext("What matters most"), rows, "top")
-
         by_source: dict[str, list[tuple[ChangeDetected, list[Point]]]] = defaultdict(list)
         minor = []
         for change, points in self._briefs:
@@ -199,20 +194,39 @@ class _Choice:
             elif not points or points[0] in self._shown or len(points) > 1:
                 minor.append(self._minor_row(change, points))
         order = [point.change.source.name for story in self.stories for point in story]
-        for name in dict.fromkeys([*order, *by_source]):
-            if own := by_source.get(name):
-                yield self._source_section(own)
+        pages = {
+            name: self._source_section(by_source[name])
+            for name in dict.fromkeys([*order, *by_source])
+            if name in by_source
+        }
+        top = []
+        for story, row in zip(self._top, self._top_rows(), strict=True):
+            name = story[0].change.source.name
+            if any(own.kind == "point" for own in pages[name].rows):
+                top.append(row)
+                continue
+            # A page with no further headline needs no section for its count and its link.
+            page = pages.pop(name)
+            links = row.links or ((page.link,) if page.link else ())
+            top += [replace(row, links=links), *page.rows]
+        yield Section(t.gettext("What matters most"), tuple(top), "top")
+        yield from pages.values()
         yield Section(t.gettext("Minor changes"), tuple(minor), "aside")
 
+    def _top_rows(self) -> Iterator[Row]:
+        for story in self._top:
+            row = self._row(story, self._details and not story[0].only_quotes_more)
+            yield replace(row, source=name_of(story[0].change.source))
+
     def _row(self, story: Story, in_full: bool) -> Row:
-        row = briefs.full_row(story[0], self._t) if in_full else briefs.short_row(story[0])
-        return replace(row, also=tuple(_retellings(story)))
+        row = (briefs.full_row if in_full else briefs.short_row)(story[0], self._t)
+        return replace(row, also=tuple(_retellings(story, self._t)))
 
     def _minor_row(self, change: ChangeDetected, points: list[Point]) -> Row:
         t, text = self._t, short(change.summary.response.verdict, 160)
         row = briefs.one_line_change(change.change_id, change.source, text, self._public_url, t)
         story = self._shown.get(points[0], []) if points else []
-        return replace(row, also=tuple(_retellings(story)))
+        return replace(row, also=tuple(_retellings(story, t)))
 
     def _source_section(self, own: list[tuple[ChangeDetected, list[Point]]]) -> Section:
         """A source's changes, in order of time."""
@@ -234,15 +248,16 @@ class _Choice:
             elif self._is_whole and point.source.kind == "rest":
                 yield briefs.full_row(point, t)
         counts = [] if self._is_whole else _counts([p for p in points if p not in self._told], t)
-        if counts or not points or (not is_listing and any(p in self._shown for p in points)):
+        lacks_a_link = any(not (point.is_item or point.redline) for point in told)
+        if counts or lacks_a_link or not points or (dated and not is_listing):
             text = " · ".join([t.time(change.at), *counts] if dated else counts)
             yield briefs.whole_change(change.change_id, text, self._public_url, t)
 
 
-def _retellings(story: Story) -> Iterator[Retelling]:
+def _retellings(story: Story, t: Translator) -> Iterator[Retelling]:
     for point in story[1:]:
         page = page_of(point.change.source)
-        url = briefs.short_row(point).url or (page.url if page else None)
+        url = briefs.short_row(point, t).url or (page.url if page else None)
         yield Retelling(Link(name_of(point.change.source), url), own_words(point, story[0]))
 
 
@@ -250,6 +265,4 @@ def _counts(left_out: list[Point], t: Translator) -> list[str]:
     counts = []
     if n := sum(point.source.kind != "rest" for point in left_out):
         counts.append(t.ngettext("{n} more point", "{n} more points", n=n))
-    if n := sum(len(point.source.units) for point in left_out if point.source.kind == "rest"):
-        counts.append(t.ngettext("{n} other edit", "{n} other edits", n=n))
-    return counts
+    return counts + [point.headline for point in left_out if point.source.kind == "rest"]

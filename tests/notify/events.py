@@ -44,7 +44,7 @@ def edit(headline, old, new, text="", importance=3):
     return Told(headline, ChangeUnit("changed" if new else "deleted", old, new), text, importance)
 
 
-def rest(text="Other edits are in “Definitions”"):
+def rest(text="1 more change"):
     return Told(text, ChangeUnit("changed", "a term", "one term"), importance=1, kind="rest")
 
 

@@ -76,7 +76,7 @@ def test_ten_revisions_take_three_minutes_and_the_rest_is_counted():
         assert body.count(f"Clause {n}-0") == 1
         note = section.css_first(".note")
         assert note.text().startswith(
-            f"{7 - body.count(f'Clause {n}-')} more points · 1 other edit"
+            f"{7 - body.count(f'Clause {n}-')} more points · 1 more change"
         )
         assert note.css_first("a").attributes["href"] == f"https://m.example/changes/{n + 1}"
 
@@ -84,7 +84,7 @@ def test_ten_revisions_take_three_minutes_and_the_rest_is_counted():
 def test_two_revisions_are_told_whole_unless_they_have_hundreds_of_points():
     shown = page(digest(revision(0), revision(1)))
     assert len(shown.css(".detail")) == 14
-    assert shown.body.text().count("Other edits are in") == 2
+    assert shown.body.text().count("1 more change") == 2
     assert len(text(digest(revision(0, stories=201))).split()) < 800
 
 
@@ -108,8 +108,10 @@ def test_every_item_keeps_its_line_and_link_and_costs_a_revision_nothing():
 
 def test_one_busy_source_does_not_take_every_top_story():
     busy = (change(item(f"Busy {n}", importance=5)) for n in range(5))
-    shown = page(digest(*busy, change(item("Quiet", importance=4), name="b")))
-    assert texts(shown, ".top .headline") == ["Harbour news Busy 0", "b Quiet"]
+    shown = page(
+        digest(*busy, change(item("Quiet", "https://b.example/1", importance=4), name="b"))
+    )
+    assert texts(shown, ".top .headline") == ["Harbour news Busy 0", "b Quiet b.example\xa0→"]
 
 
 def test_changes_are_grouped_by_subscription_in_order_of_time():
@@ -120,6 +122,26 @@ def test_changes_are_grouped_by_subscription_in_order_of_time():
 def test_an_alert_says_its_headline_once():
     event = change(edit("Refunds: 30 days → 14 days", "30 days", "14 days"))
     assert text(event).count("14 days") == page(event).body.text().count("14 days") == 1
+
+
+def test_a_verdict_is_left_out_only_where_it_repeats_a_headline():
+    point = edit("Refunds end", "Refunds are given.", "")
+    assert "prices double" in text(change(point, verdict="Refunds end and prices double."))
+    quoted = change(point, verdict="Refunds end (and 2 more changes)", method="extract")
+    assert text(quoted).count("Refunds end") == 1
+
+
+def test_a_quoted_top_story_is_said_once_with_its_redline_and_its_count():
+    point = edit("Fees: now “$9”", "$5", "$9", "Now: “The fee is $9.”", 5)
+    others = (change(item("x"), name=name) for name in "ab")
+    event = digest(change(point, rest(), method="extract"), *others)
+    top = text(event, public_url="https://m.example").split("■ ")[1]
+    assert top.strip().splitlines() == [
+        "What matters most",
+        "• Harbour news: Fees: now “$9” · https://m.example/changes/7#point-1",
+        "1 more change · https://m.example/changes/7",
+    ]
+    assert "■ Harbour news" not in text(event)
 
 
 def test_what_the_goal_held_back_is_listed_by_headline_and_bounded():

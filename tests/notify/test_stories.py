@@ -105,5 +105,5 @@ def test_a_page_whose_story_is_told_elsewhere_keeps_its_warning_and_its_count():
     other = change(point, rest(), name="B", id=8, notices=("items_may_be_missed",))
     shown = text(digest(change(point, name="A"), other, change(item("x"), name="C")))
     assert shown.count("Notice doubles") == 1
-    assert "1 other edit · monitor history --change 8" in shown
+    assert "1 more change · monitor history --change 8" in shown
     assert "B: Items may have been missed" in shown
