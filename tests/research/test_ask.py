@@ -72,6 +72,7 @@ def test_an_edit_that_the_brief_leaves_out_is_found_and_quoted_in_its_place(
         for query in ("power banks", "prohibited", "rule 299"):
             assert search_change_ids(runtime, query, limit=9) == [change_id]
     assert "“These are prohibited:”): Power banks" in monitor("ask", "What is prohibited?").out
+    assert "Power banks" in monitor("facts", "prohibited power banks").out
 
 
 def test_the_answer_streams_and_ends_with_its_references(asking, model, monitor, server):
