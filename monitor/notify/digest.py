@@ -232,7 +232,13 @@ class _Choice:
         """A source's changes, in order of time."""
         source = own[-1][0].source
         rows = [row for change, points in own for row in self._rows(change, points, len(own) > 1)]
-        is_high = any(change.summary.response.importance == "high" for change, _ in own)
+        # What made the change important may have gone to the top.
+        is_high = any(
+            point in self._shown and (point.number == 0 or point.source.importance >= 4)
+            for change, points in own
+            if change.summary.response.importance == "high"
+            for point in points
+        )
         flag = self._t.gettext("Important") if is_high else ""
         return Section(name_of(source), tuple(rows), link=page_of(source), flag=flag)
 

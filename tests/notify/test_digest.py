@@ -62,6 +62,7 @@ def test_it_opens_with_what_matters_and_ends_with_trouble_and_noise():
     ]
     assert compose(envelope(event)).subject == f"Digest 5 Jan · Port authority: {story} (+2 more)"
     assert texts(shown, "h2")[-1] == "Needs attention"
+    assert not shown.css(".flag")
     assert "41 differences were ignored" in shown.css_first(".foot").text()
     for said in ("becomes mandatory", "drops to $149", "must plug in"):
         assert shown.body.text().count(said) == text(event).count(said) == 1
@@ -72,6 +73,7 @@ def test_ten_revisions_take_three_minutes_and_the_rest_is_counted():
     body = shown.body.text(separator=" ")
     assert 600 < sum(word[0].isalnum() for word in body.split()) <= 720
     assert len(shown.css(".detail")) == 3
+    assert len(shown.css(".flag")) == len(shown.css(".main"))
     for n, section in enumerate(shown.css(".main")):
         assert body.count(f"Clause {n}-0") == 1
         note = section.css_first(".note")
