@@ -14,7 +14,7 @@ test: .venv/.installed-dev
 
 # The settings, the reading and judging of pages, and one check from fetch to delivery.
 FAST := $(addprefix tests/,config content text fetch/test_requests.py notify/test_webhook.py \
-	summary/test_extract.py pipeline/test_check.py pipeline/test_deliver.py test_docs.py)
+	summary/test_brief.py pipeline/test_check.py pipeline/test_deliver.py test_docs.py)
 
 test-fast: .venv/.installed-dev
 	$(BIN)/python -m compileall -q monitor migrations tests

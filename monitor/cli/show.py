@@ -92,17 +92,19 @@ def show_result(
     note = text(f"  {', '.join(notes)}" if notes else "", "" if result.error else "dim")
     line(text(prefix, "dim"), status, text(result.name, "bold"), note)
     if summary is not None:
-        _show_summary(summary)
+        _show_summary(summary, result.url)
     if "items_may_be_missed" in result.notices:
         line(
             text("A whole listing turned over, so items may have been missed.", "yellow"), indent=2
         )
+    # After a brief, a few units add their exact words. Many would bury it.
     units = result.changes if whole else _not_quoted(result.changes, summary)
-    shown = units if whole else units[:_UNITS_SHOWN]
+    shown = units if whole or len(units) <= _UNITS_SHOWN else ()
     for unit in shown:
         _show_unit(unit, with_links=whole)
     if hidden := len(units) - len(shown):
-        line(text(f"{hidden} more: monitor history --change {result.change_id}", "dim"), indent=2)
+        where = f"monitor history --change {result.change_id}"
+        line(text(f"{counted(hidden, 'edit')} in full: {where}", "dim"), indent=2)
     if result.changes:
         line()
 
@@ -119,17 +121,25 @@ def show_ignored(ignored: Iterable[Ignored]) -> None:
         line(text(f"{one.reason}: ", "cyan"), _difference(one.old, one.new), indent=2)
 
 
-def _show_summary(summary: Summary) -> None:
+def _show_summary(summary: Summary, page_url: str | None) -> None:
     response = summary.response
-    for content, urls in zip(response.content, response.url_list, strict=True):
-        line("• ", content, indent=2)
-        for url in urls[:3]:
+    if response.verdict not in response.key_points:
+        line(text(response.verdict, "bold"), indent=2)
+    for headline, content, urls in zip(
+        response.key_points, response.content, response.url_list, strict=True
+    ):
+        line("• ", content if content.startswith(headline) else headline, indent=2)
+        if not content.startswith(headline):
+            line(content, indent=4)
+        for url in [url for url in urls if url != page_url][:3]:
             link(url, indent=4)
-    line(text(f"({_WRITERS[response.method]})", "dim"), indent=2)
+    line(text(f"({_WRITERS[response.method]}; {response.importance} importance)", "dim"), indent=2)
     if response.error_message:
         line(text(response.error_message, "yellow"), indent=2)
     if summary.irrelevant_because:
         line(text(f"Not sent, as outside the goal: {summary.irrelevant_because}", "cyan"), indent=2)
+    for headline in () if summary.irrelevant_because else summary.held_back:
+        line(text(f"Outside the goal: {headline}", "cyan"), indent=2)
 
 
 def _show_unit(unit: ChangeUnit, *, with_links: bool) -> None:

@@ -1,32 +1,33 @@
-"""Cutting a change into chunks that fit a model's context."""
+"""Spells stories out for a model, and cuts them into chunks that fit its context."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from typing import Self
 
 from monitor.domain.changes import ChangeUnit
 from monitor.llm.prompt import clip_tokens, estimate_tokens
+from monitor.summary.brief import MOST_ITEMS
 from monitor.summary.diff_text import spell
-from monitor.summary.edits import edited_passages
+from monitor.summary.edits import Edit
+from monitor.summary.excerpts import differences, excerpt
+from monitor.summary.stories import Story
 from monitor.summary.task import SummaryTask
-from monitor.text.sentences import clip, split_to_fit, tidy
+from monitor.text.sentences import HEADLINE, SUBJECT, clip, split_to_fit, tidy
 
 SMALLEST_WHOLE_LIMIT = 2000
 """Under this, a limit leaves no room for the instructions, and bounds only the diff text."""
 
-# More units than this cannot all be told in one reply.
-_MOST_PIECES = 100
 # The lowest cap on a reply that providers are known to set is 4,096.
 _LONGEST_REPLY, _SHORTEST_REPLY = 4000, 400
 _LONGEST_MEMORY = 1500
 _LONGEST_ARTICLE = 1200
 _SMALLEST_CHUNK = 30
+_MOST_PIECES = 250
 # A piece's number, in the prompt and in the schema.
 _TOKENS_PER_PIECE = 6
-_SPELLING_TOKENS = 12
-# From this length on, a model is told where the edit is.
-_LONG_BLOCK = 200
+_TOKENS_PER_ITEM, _SPELLING_TOKENS = 80, 12
+# Widths, in letters.
+_SHORT_BLOCK, _CONTEXT, _ITEM = 300, 160, 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,89 +58,129 @@ class Room:
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """A unit, or a part of one that is too large, as a model sees it."""
+    """A story, or a part of one that is too large, as a model sees it."""
 
-    position: int
-    unit: ChangeUnit
-    article: str
-    line: str
-    tokens: int
+    story: int
+    """Its place among the stories."""
+    section: str
+    shown: tuple[ChangeUnit, ...]
+    remarks: str = ""
+    is_item: bool = False
 
+    @property
+    def line(self) -> str:
+        return " ".join(map(spell, self.shown)) + self.remarks
 
-def pieces_of(task: SummaryTask) -> list[Piece]:
-    return [
-        make_piece(position, unit, clip_tokens(tidy(task.article_of(unit)), _LONGEST_ARTICLE))
-        for position, unit in enumerate(task.units)
-    ]
-
-
-def make_piece(position: int, unit: ChangeUnit, article: str = "") -> Piece:
-    line = spell(unit) + _remarks(unit) + (f" (linked article: {article})" if article else "")
-    return Piece(position, unit, article, line, estimate_tokens(line) + _TOKENS_PER_PIECE)
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.line) + _TOKENS_PER_PIECE
 
 
-def pack(pieces: Iterable[Piece], room: int) -> list[list[Piece]]:
-    """Chunks of at most `room` tokens, in order. Only a unit larger than that is split."""
+def pieces_of(task: SummaryTask, stories: Sequence[Story]) -> list[Piece]:
+    """In the page's order. Edits that change no word of substance are left out, if others do."""
+    items = [at for at, story in enumerate(stories) if story.kind == "item"][:MOST_ITEMS]
+    edits = [at for at, story in enumerate(stories) if story.kind != "item"]
+    if items or any(stories[at].rank > 1 for at in edits):
+        edits = [at for at in edits if stories[at].rank > 1 or stories[at].is_stamp]
+    in_order = sorted(items + edits, key=lambda at: stories[at].lead.position)
+    return [_piece(at, stories[at], task) for at in in_order]
+
+
+def pack(pieces: Iterable[Piece], room: Room) -> list[list[Piece]]:
+    """Chunks that fit `room`, in order. Only a story larger than that is split."""
     chunks: list[list[Piece]] = []
-    free = 0
-    for piece in (part for whole in pieces for part in _fitted(whole, room)):
-        if not chunks or piece.tokens > free or len(chunks[-1]) >= _MOST_PIECES:
+    free = reply = 0
+    section = None
+    for piece in (part for whole in pieces for part in _fitted(whole, room.diff)):
+        heading = estimate_tokens(piece.section) + 3 if piece.section else 0
+        free -= piece.tokens + heading * (piece.section != section)
+        reply -= _TOKENS_PER_ITEM * piece.is_item
+        if not chunks or min(free, reply) < 0 or len(chunks[-1]) >= _MOST_PIECES:
             chunks.append([])
-            free = room
+            free, reply = room.diff - piece.tokens - heading, room.reply - 2 * _TOKENS_PER_ITEM
         chunks[-1].append(piece)
-        free -= piece.tokens
+        section = piece.section
     return chunks
 
 
-def _remarks(unit: ChangeUnit) -> str:
-    old, new = tidy(unit.old), tidy(unit.new)
-    remarks = []
-    if unit.title and tidy(unit.title) not in (new or old):
-        remarks.append(f"title: {clip(tidy(unit.title), 120)}")
-    if unit.heading:
-        remarks.append(f"under: {clip(tidy(unit.heading), 80)}")
-    if unit.kind == "changed" and old == new:
-        remarks.append("only its link changed")
-    elif unit.kind == "changed" and len(new) > _LONG_BLOCK:
-        edits = [edit for passage in edited_passages(old, new) for edit in passage.edits]
-        if len(edits) <= 3:
-            pairs = ([clip(side, 60) for side in edit.phrases()] for edit in edits)
-            remarks += [f"edit: '{was}' -> '{now}'" for was, now in pairs]
-    return "".join(f" ({remark})" for remark in remarks)
+def _piece(at: int, story: Story, task: SummaryTask) -> Piece:
+    lead, unit = story.lead, story.lead.unit
+    edits = [lead] if story.kind == "repeat" else sorted(story.edits, key=lambda edit: edit.order)
+    whole = tidy(unit.new or unit.old)
+    remarks = {"list": unit.lead_in, "moved from": unit.moved_from}
+    if story.kind == "item":
+        shown = [ChangeUnit("added", new=clip(lead.new, _ITEM))]
+        remarks["linked article"] = clip_tokens(tidy(task.article_of(unit)), _LONGEST_ARTICLE)
+    elif story.kind != "list" and lead.came_from is None and len(whole) <= _SHORT_BLOCK:
+        shown = [unit]
+        remarks["columns"] = " | ".join(unit.columns)
+        remarks["of"] = "" if tidy(unit.title) in whole else unit.title
+    else:
+        shown = _as_units(edits)
+        remarks["of"] = " › ".join(filter(None, [lead.subject, lead.label]))
+        if unit.kind == "changed" and not (lead.subject or whole.startswith(edits[0].text)):
+            remarks["its paragraph begins"] = clip(whole, _CONTEXT)
+    if unit.kind == "changed" and unit.old == unit.new and not unit.moved_from:
+        remarks["only its link changed to"] = " ".join(unit.urls[:1])
+    if story.kind == "repeat":
+        places = "; ".join(dict.fromkeys(edit.subject for edit in story.edits if edit.subject))
+        count = len({edit.position for edit in story.edits})
+        remarks[f"the same edit in {count} places"] = clip(places, _SHORT_BLOCK) or "…"
+    if not unit.in_main:
+        remarks["where"] = "outside the main text"
+    said = "".join(
+        f" ({name}: {tidy(text) if name == 'linked article' else clip(tidy(text), _SHORT_BLOCK)})"
+        for name, text in remarks.items()
+        if text
+    )
+    names = dict.fromkeys(clip(tidy(name), SUBJECT) for name in (*unit.sections, unit.heading))
+    section = " › ".join(filter(None, list(names)[-3:]))
+    is_item = story.kind == "item"
+    return Piece(at, clip(section, HEADLINE), tuple(shown), " (new item)" * is_item + said, is_item)
+
+
+def _as_units(edits: Sequence[Edit]) -> list[ChangeUnit]:
+    """Sentences that came or went one after another are one text."""
+    units: list[ChangeUnit] = []
+    for above, edit in zip([None, *edits], edits, strict=False):
+        if edit.old and edit.new:
+            units.append(ChangeUnit("changed", edit.old, edit.new))
+        elif above and above.position == edit.position and units[-1].kind == _kind(edit).kind:
+            last = units.pop()
+            units.append(_kind(edit, f"{last.new or last.old} "))
+        else:
+            units.append(_kind(edit))
+    return units
+
+
+def _kind(edit: Edit, before: str = "") -> ChangeUnit:
+    text = before + edit.text
+    return ChangeUnit("added", new=text) if edit.new else ChangeUnit("deleted", old=text)
 
 
 def _fitted(piece: Piece, room: int) -> Iterator[Piece]:
     if piece.tokens <= room:
         yield piece
         return
-    bare = make_piece(piece.position, piece.unit)
-    if bare.tokens <= room:
-        article = clip_tokens(piece.article, room - bare.tokens - _SPELLING_TOKENS)
-        yield make_piece(piece.position, piece.unit, article)
+    text = piece.tokens - estimate_tokens(piece.remarks)
+    piece = replace(piece, remarks=clip_tokens(piece.remarks, max(room - text, room // 4)))
+    if piece.tokens <= room:
+        yield piece
         return
-    for unit in _parts(piece.unit, room):
-        part = make_piece(piece.position, unit)
-        if part.tokens > room:
-            line = spell(unit)
-            part = replace(part, line=line, tokens=estimate_tokens(line) + _TOKENS_PER_PIECE)
-        yield part
+    room = max(room - _TOKENS_PER_PIECE - _SPELLING_TOKENS - estimate_tokens(piece.remarks), 4)
+    for unit in piece.shown:
+        yield from (replace(piece, shown=(part,)) for part in _parts(unit, room))
 
 
 def _parts(unit: ChangeUnit, room: int) -> Iterator[ChangeUnit]:
-    """Of a changed unit, only the edited sentences; of another, all."""
+    """Of a changed text, the words around each edit; of another, all."""
     old, new = tidy(unit.old), tidy(unit.new)
-    remarks = min(estimate_tokens(_remarks(unit)), room // 3)
-    room = max(room - _TOKENS_PER_PIECE - _SPELLING_TOKENS - remarks, 4)
-    pairs = [(old, new)]
-    if unit.kind == "changed":
-        pairs = [(passage.old, passage.new) for passage in edited_passages(old, new)] or pairs
-        room //= 2
-    for pair in pairs:
-        olds, news = (split_to_fit(side, room, estimate_tokens) for side in pair)
-        parts = [(was, now) for was, now in zip_longest(olds, news) if was != now or old == new]
-        if len(parts) > 1 and old != new:
-            # The parts of a long rewrite do not correspond to each other.
-            parts = [(was, None) for was, _ in parts if was] + [(None, n) for _, n in parts if n]
-        for was, now in parts:
-            kind = unit.kind if was and now else "added" if now else "deleted"
-            yield replace(unit, kind=kind, old=was, new=now)
+    if estimate_tokens(old + new) <= room:
+        yield unit
+    elif old and new and old != new:
+        for one in differences(old, new):
+            was, now = excerpt(old, room, one.old), excerpt(new, room, one.new)
+            yield ChangeUnit("changed", clip_tokens(was, room // 2), clip_tokens(now, room // 2))
+    else:
+        for part in split_to_fit(new or old, room, estimate_tokens):
+            yield ChangeUnit("added", new=part) if new else ChangeUnit("deleted", old=part)

@@ -5,9 +5,8 @@ from typing import Any
 
 from monitor.text.sentences import clip, tidy
 
-_HEADLINE_LENGTH, _TEXT_LENGTH = 100, 400
+_HEADLINE_LENGTH, _TEXT_LENGTH = 120, 400
 _MOST_CITED = 20
-_TOKENS_PER_POINT = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,54 +18,59 @@ class Draft:
     cited: tuple[int, ...] = ()
     """Numbers in the prompt, from 1."""
     importance: int = 3
-    urls: tuple[str, ...] = ()
-    """Links that the model gave in place of numbers. They only serve to find the units."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     drafts: tuple[Draft, ...]
-    irrelevant_because: str | None = None
+    verdict: str = ""
 
 
-def most_points(count: int, reply_tokens: int) -> int:
-    return max(min(count, reply_tokens // _TOKENS_PER_POINT), 1)
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    outside: tuple[int, ...]
+    """The numbers of the lines that do not bear on the goal."""
+    reason: str
 
 
-def reply_schema(
-    count: int, reply_tokens: int, *, verdict: bool = False, may_be_empty: bool = False
-) -> dict[str, Any]:
+def reply_schema(count: int, most_points: int) -> dict[str, Any]:
     """Every list and text is bounded: a small model would otherwise write until it is cut off."""
-    number = {"type": "integer", "enum": list(range(1, count + 1))}
     point = _object(
-        units=_array(number, 1, min(count, _MOST_CITED)),
-        headline={"type": "string", "maxLength": _HEADLINE_LENGTH},
-        summary={"type": "string", "maxLength": _TEXT_LENGTH},
-        importance={"type": "integer", "enum": [1, 2, 3, 4, 5]},
+        units=_array(_number(count), 1, min(count, _MOST_CITED)),
+        headline=_string(_HEADLINE_LENGTH),
+        summary=_string(_TEXT_LENGTH),
+        importance=_number(5),
     )
-    fields = {"points": _array(point, int(not may_be_empty), most_points(count, reply_tokens))}
-    if verdict:
-        fields["reason"] = {"type": "string", "maxLength": _TEXT_LENGTH // 2}
-        fields["verdict"] = {"type": "string", "enum": ["relevant", "irrelevant"]}
-    return _object(**fields)
+    return _object(points=_array(point, 1, most_points), verdict=_string(_TEXT_LENGTH))
 
 
-def read_reply(value: Any, *, verdict: bool = False, may_be_empty: bool = False) -> Reply:
-    """Raises ValueError unless `value` holds points, or gives a valid reason to have none."""
+def judgement_schema(count: int) -> dict[str, Any]:
+    return _object(reason=_string(_TEXT_LENGTH // 2), outside=_array(_number(count), 0, count))
+
+
+def read_reply(value: Any) -> Reply:
+    """Raises ValueError unless `value` holds points."""
     fields = value if isinstance(value, dict) else {"points": value}
-    listed = fields.get("points")
-    if isinstance(listed, list):
-        drafts = [_draft(item) for item in listed if isinstance(item, dict)]
+    if isinstance(listed := fields.get("points"), list):
+        items = [item for item in listed if isinstance(item, dict)]
     elif "content" in fields:
-        drafts = _from_parallel_lists(fields)
+        # The shape of a `SummaryResponse`, which a model tuned for it may answer in.
+        headlines = iter(_listed(fields.get("key_points")))
+        items = [
+            {"summary": s, "headline": next(headlines, "")} for s in _listed(fields["content"])
+        ]
     else:
-        drafts = [_draft(fields)] if "units" in fields or "summary" in fields else []
-    drafts = [draft for draft in drafts if draft.text]
-    irrelevant = verdict and _text(fields.get("verdict")).lower() == "irrelevant"
-    reason = _text(fields.get("reason")) if irrelevant else ""
-    if not (drafts or reason or (may_be_empty and fields.get("points") == [])):
+        items = [fields]
+    drafts = tuple(draft for draft in map(_draft, items) if draft.text)
+    if not drafts:
         raise ValueError("the reply holds no points")
-    return Reply(tuple(drafts), reason or None)
+    return Reply(drafts, _text(fields.get("verdict")))
+
+
+def read_judgement(value: Any) -> Judgement:
+    if not (isinstance(value, dict) and isinstance(value.get("outside"), list)):
+        raise ValueError('the reply has no list named "outside"')
+    return Judgement(_numbers(value["outside"]), _text(value.get("reason")))
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -82,26 +86,19 @@ def _array(items: dict[str, Any], least: int, most: int) -> dict[str, Any]:
     return {"type": "array", "items": items, "minItems": least, "maxItems": most}
 
 
+def _number(highest: int) -> dict[str, Any]:
+    return {"type": "integer", "enum": list(range(1, highest + 1))}
+
+
+def _string(longest: int) -> dict[str, Any]:
+    return {"type": "string", "maxLength": longest}
+
+
 def _draft(item: dict[str, Any]) -> Draft:
     headline, text = _text(item.get("headline")), _text(item.get("summary") or item.get("text"))
     importance = next((n for n in _numbers(item.get("importance")) if 1 <= n <= 5), 3)
-    return Draft(
-        clip(headline or text, _HEADLINE_LENGTH * 2),
-        text or headline,
-        _numbers(item.get("units")),
-        importance,
-    )
-
-
-def _from_parallel_lists(fields: dict[str, Any]) -> list[Draft]:
-    """The shape of a `SummaryResponse`, which a model tuned or scripted for it may answer in."""
-    headlines, links = _listed(fields.get("key_points")), _listed(fields.get("url_list"))
-    drafts = []
-    for index, content in enumerate(_listed(fields["content"])):
-        draft = _draft({"summary": content, "headline": next(iter(headlines[index:]), None)})
-        urls = tuple(map(_text, _listed(next(iter(links[index:]), None))))
-        drafts.append(Draft(draft.headline, draft.text, urls=urls))
-    return drafts
+    headline = clip(headline or text, _HEADLINE_LENGTH * 3 // 2)
+    return Draft(headline, text or headline, _numbers(item.get("units")), importance)
 
 
 def _listed(value: Any) -> list[Any]:
@@ -109,7 +106,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _text(value: Any) -> str:
-    text = clip(tidy(value), _TEXT_LENGTH * 3) if isinstance(value, str) else ""
+    text = clip(tidy(value), _TEXT_LENGTH * 2) if isinstance(value, str) else ""
     return text if any(map(str.isalnum, text)) else ""
 
 

@@ -1,159 +1,206 @@
-"""What was edited within a changed block, in phrases that can be read on their own."""
+"""From change units to edits: each sentence or cell that came, went or was rewritten.
+
+A sentence is followed across the whole change, so that one which only moved is no edit, and one
+which was reworded elsewhere is a single edit.
+"""
 
 import re
-from dataclasses import dataclass
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from monitor.content.diff.words import Mark, word_diff
-from monitor.text.links import URL, trim_url
-from monitor.text.sentences import UNSPACED, sentences, width
+from monitor.content.diff.numbering import split_number
+from monitor.content.page import SEPARATOR
+from monitor.domain.changes import ChangeUnit
+from monitor.summary.cells import changed_cells, name_of, retold, split_label
+from monitor.summary.vocabulary import FORCES, kinds_in, size, terms
+from monitor.text.sentences import sentences, tidy, width
+from monitor.text.translation import Translator
 
-_CLAUSE_BREAK = re.compile(r" \| |[,;:.!?](?:\s|$)|[，。；：！？、]")
-_SHORT_CLAUSE = 20
-_SHORT_EDIT = 12
-_SHORT_GAP, _LONGEST_JOINED = 16, 56
-_LATIN = rf"[^\s\u3000-\u303f{UNSPACED}\uff00-\uffef]"
-# These are slow to compile, and most edits need few of them.
-_WORD_START, _WORD_END = rf"{_LATIN}*$", rf"{_LATIN}*"
-_PREVIOUS_WORD = rf"(?:{_LATIN}+ |[{UNSPACED}]{{1,4}})?{_LATIN}*$"
-_NEXT_WORD = rf"{_LATIN}*(?: {_LATIN}+|[{UNSPACED}]{{1,4}})?"
-_MEASURE = (
-    r" ?(?:个?(?:工作日|自然日|小时|月)|分钟|[美欧港日]?元|公[里斤]|周?岁"
-    r"|[天日年周人次件吨倍条名家%€])"
-    r"| ?[ap]\.m\b"
-    r"|(?: (?:business|working|calendar|million|billion))?"
-    r"[ -](?!(?:and|or|of|to|in|on|at|for|per|the|a|is|are|if|by|from|with)\b)[^\W\d]{1,12}\b"
-    rf"(?<![{UNSPACED}])"
-)
-_MONTH = re.compile(r"(?:\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? |\d\d?月)$")
-_CONTEXT = 200
-_LINK_MARK = "ǂ"  # A rare letter, so that a stand-in counts as a word.
-_STAND_IN = re.compile(rf"{_LINK_MARK}(\d+){_LINK_MARK}")
+_RUN_IN = re.compile(r"([^.:。：,，;；]{2,60})(?:[.:] |[。：])(?=.{30})")
+_LONGEST_RUN_IN = 6
+_LONG_CLAUSE = 60
+# The share of their terms that two sentences need to be one, reworded.
+_ALIKE_IN_CLAUSE, _ALIKE_IN_SECTION, _ALIKE_ANYWHERE = 0.25, 0.35, 0.5
+_RAREST_TERMS, _MOST_HOLDERS = 6, 30
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Edit:
-    removed: str
-    added: str
-    before: str
-    """The unchanged text back to the previous edit, or to the start of the sentence."""
-    after: str
-    opens: bool
-    """No other edit precedes it in its sentence."""
-    closes: bool
-
-    @property
-    def is_numeric(self) -> bool:
-        edited = URL.sub("", f"{self.removed} {self.added}")
-        return bool(re.search(r"\d|[二两三四五六七八九十百千万]$", edited))
-
-    def phrases(self) -> tuple[str, str]:
-        """Old and new, with enough around them to mean something: "30 days", not "30"."""
-        left, right = self._context()
-        return _bare(left + self.removed + right), _bare(left + self.added + right)
-
-    def _context(self) -> tuple[str, str]:
-        lefts = _CLAUSE_BREAK.split(self.before[-_CONTEXT:])
-        rights = _CLAUSE_BREAK.split(self.after[:_CONTEXT])
-        left, right = lefts[-1], rights[0]
-        replaced = bool(self.removed.strip() and self.added.strip())
-        is_short = width(self.removed + self.added) <= _SHORT_EDIT
-        is_whole = (self.opens or len(lefts) > 1) and (self.closes or len(rights) > 1)
-        if is_whole and width(left + right) <= _SHORT_CLAUSE and (replaced or is_short):
-            return left, right
-        if replaced and self.is_numeric:
-            rest = _found(re.match(_WORD_END, right))
-            measure = _found(re.match(_MEASURE, right[len(rest) :]))
-            return _found(_MONTH.search(left) or re.search(_WORD_START, left)), rest + measure
-        if is_short and (not replaced or width(self.added) > len(self.added)):
-            return _found(re.search(_PREVIOUS_WORD, left)), _next_word(
-                self.removed + self.added, right
-            )
-        if not replaced:
-            return "", ""
-        return _found(re.search(_WORD_START, left)), _found(re.match(_WORD_END, right))
-
-
-@dataclass(frozen=True, slots=True)
-class Passage:
-    """An edited sentence, or several that one edit spans."""
+    """`old` is empty for a new text, and `new` for a removed one."""
 
     old: str
     new: str
-    edits: tuple[Edit, ...]
+    position: int
+    """Of its unit, in the change."""
+    unit: ChangeUnit
+    subject: str = ""
+    """The name of its record, or the title that its clause opens with."""
+    label: str = ""
+    """Its column or field."""
+    came_from: int | None = None
+    """The position of `old`'s unit, if that is another."""
 
-    def joined_edits(self) -> list[Edit]:
-        """Edits a word or two apart are one to a reader: "10 a month", not "10" and "month"."""
-        joined = [self.edits[0]]
-        for edit in self.edits[1:]:
-            last, gap = joined[-1], edit.before
-            removed, added = last.removed + gap + edit.removed, last.added + gap + edit.added
-            if (
-                width(gap) <= _SHORT_GAP
-                and not _CLAUSE_BREAK.search(gap)
-                and max(width(removed), width(added)) <= _LONGEST_JOINED
-            ):
-                joined[-1] = Edit(removed, added, last.before, edit.after, last.opens, edit.closes)
-            else:
-                joined.append(edit)
-        return joined
+    @property
+    def text(self) -> str:
+        return self.new or self.old
 
+    @property
+    def order(self) -> tuple[int, int]:
+        """Where it stands in the change."""
+        whole = self.unit.new if self.new else self.unit.old
+        return self.position, (whole or "").find(self.text)
 
-@lru_cache(maxsize=256)
-def edited_passages(old: str, new: str) -> tuple[Passage, ...]:
-    passages = []
-    # Unchanged text and edits alternate: text, removed, added, text, removed, added, text.
-    parts = [""]
-    for mark, text in _diff_keeping_links(old, new):
-        if mark == "same":
-            first, *others = sentences(text)
-            parts[-1] += first
-            if others:
-                passages.append(parts)
-                parts = [others[-1]]
-            continue
-        if len(parts) == 1 or parts[-1]:
-            parts += ["", "", ""]
-        parts[-3 if mark == "removed" else -2] += text
-    return tuple(_passage(found) for found in [*passages, parts] if len(found) > 1)
+    @property
+    def is_record(self) -> bool:
+        return self.unit.form != "text" or SEPARATOR in (self.unit.new or self.unit.old or "")
 
+    @property
+    def is_move(self) -> bool:
+        return self.old == self.new and bool(self.unit.moved_from)
 
-def _diff_keeping_links(old: str, new: str) -> list[tuple[Mark, str]]:
-    """Each link is compared as one word, since part of a link means nothing."""
-    if _LINK_MARK in old or _LINK_MARK in new:
-        return word_diff(old, new)
-    stand_ins: dict[str, str] = {}
+    @property
+    def gained(self) -> frozenset[str]:
+        return terms(self.new) - terms(self.old)
 
-    def hide(match: re.Match[str]) -> str:
-        url = trim_url(match[0])
-        stand_in = stand_ins.setdefault(url, f"{_LINK_MARK}{len(stand_ins)}{_LINK_MARK}")
-        return stand_in + match[0][len(url) :]
-
-    runs = word_diff(URL.sub(hide, old), URL.sub(hide, new))
-    urls = list(stand_ins)
-    return [(mark, _STAND_IN.sub(lambda match: urls[int(match[1])], text)) for mark, text in runs]
+    @property
+    def lost(self) -> frozenset[str]:
+        return terms(self.old) - terms(self.new)
 
 
-def _passage(parts: list[str]) -> Passage:
-    last = len(parts) - 3
-    edits = tuple(
-        Edit(parts[at], parts[at + 1], parts[at - 1], parts[at + 2], at == 1, at == last)
-        for at in range(1, len(parts), 3)
-    )
-    old = parts[0] + "".join(edit.removed + edit.after for edit in edits)
-    new = parts[0] + "".join(edit.added + edit.after for edit in edits)
-    return Passage(old.strip(), new.strip(), edits)
+def find_edits(units: Sequence[ChangeUnit], t: Translator) -> list[Edit]:
+    """In the order of their units. A unit that was only renumbered or laid out anew has none."""
+    edits = [edit for position, unit in enumerate(units) for edit in _edits_of(position, unit, t)]
+    loose = [e for e in edits if e.unit.form == "text" and not (e.old and e.new)]
+    absorbed = set()
+    for old, new in _pairs([e for e in loose if e.old], [e for e in loose if e.new]):
+        new.old, new.came_from = old.old, None if old.position == new.position else old.position
+        absorbed.add(old)
+        if new.old == new.new and not _changed_sides(old, new):
+            absorbed.add(new)
+    return _paired_in_place([edit for edit in edits if edit not in absorbed])
 
 
-def _bare(phrase: str) -> str:
-    """Less the punctuation around it, but "p.m." keeps its stop."""
-    bare = phrase.strip(" ,;:.，。；：|")
-    return f"{bare}." if bare.endswith(("a.m", "p.m")) else bare
+def unnumbered(text: str | None, *, is_heading: bool = False) -> str:
+    """Less its clause number. "2.5 GB" has none, though "2.5 Refunds" as a heading has."""
+    text = tidy(text)
+    if numbered := split_number(text):
+        is_decimal = text.removesuffix(numbered.rest).strip()[-1].isdigit()
+        is_clause = width(numbered.rest) >= _LONG_CLAUSE and not numbered.rest[0].islower()
+        if is_heading or is_clause or not is_decimal:
+            return numbered.rest
+    return text
 
 
-def _next_word(edited: str, right: str) -> str:
-    return _found(re.match(_WORD_END if edited.endswith(" ") else _NEXT_WORD, right))
+def section_of(unit: ChangeUnit) -> str:
+    own = (unit.new or unit.old) if unit.form == "heading" else unit.heading
+    return unnumbered(own, is_heading=True).rstrip(":：.。* ")
 
 
-def _found(match: re.Match[str] | None) -> str:
-    return match[0] if match else ""
+def _edits_of(position: int, unit: ChangeUnit, t: Translator) -> Iterator[Edit]:
+    old, new = tidy(unit.old), tidy(unit.new)
+    if unit.moved_from and old.startswith(unit.moved_from + SEPARATOR):
+        old, new = old.partition(SEPARATOR)[2], new.partition(SEPARATOR)[2] or new
+    if old == new:
+        yield Edit(told := retold(unit, new, t), told, position, unit)
+    elif unit.form == "heading":
+        old, new = (unnumbered(side, is_heading=True) for side in (old, new))
+        yield from [Edit(old, new, position, unit)] if old != new else []
+    elif unit.form == "text" and SEPARATOR not in new + old:
+        yield from _sentence_edits(unnumbered(old), unnumbered(new), position, unit)
+    elif old and new:
+        name = name_of(unit, old, new)
+        for label, was, now in changed_cells(unit, old, new, t):
+            for edit in _sentence_edits(was, now, position, unit):
+                edit.subject, edit.label = name, label or edit.label
+                yield edit
+    else:
+        yield Edit(old and retold(unit, old, t), new and retold(unit, new, t), position, unit)
+
+
+def _sentence_edits(old: str, new: str, position: int, unit: ChangeUnit) -> Iterator[Edit]:
+    label, old, new = split_label(old, new)
+    (was_titled, *was), (titled, *now) = _title_and_sentences(old), _title_and_sentences(new)
+    if titled and was_titled and titled != was_titled:
+        was, now = [was_titled, *was], [titled, *now]
+    subject = titled or was_titled
+    gone, come = Counter(was) - Counter(now), Counter(now) - Counter(was)
+    for side, own in ((0, gone), (1, come)):
+        for sentence in filter(None, own):
+            texts = ("", sentence) if side else (sentence, "")
+            yield Edit(*texts, position, unit, subject, label)
+
+
+def _title_and_sentences(text: str) -> list[str]:
+    """First the title that the clause opens with, as in "Refunds. We…", or else nothing."""
+    title = _RUN_IN.match(text)
+    if not (title and _is_title(title)):
+        title = None
+    rest = (part.strip() for part in sentences(text[title.end() if title else 0 :]))
+    return [title[1] if title else "", *filter(None, rest)]
+
+
+def _is_title(opening: re.Match[str]) -> bool:
+    text = opening[0]
+    has_verb = re.search(r"\b(?:is|are|was|were|has|have|we|you)\b|\d|。", text, re.IGNORECASE)
+    is_abbreviation = text.endswith(". ") and len(sentences(f"{text}A")) == 1
+    words = opening[1].split()
+    is_prose = text.endswith(". ") and sum(word.islower() for word in words if len(word) > 3) > 2
+    is_long = size(terms(opening[1])) > _LONGEST_RUN_IN or is_prose
+    return not (has_verb or is_abbreviation or is_long or kinds_in(text) & FORCES)
+
+
+def _pairs(gone: list[Edit], come: list[Edit]) -> Iterator[tuple[Edit, Edit]]:
+    """The likest first. To stay linear, only sentences that share a rare term are compared."""
+    if not (gone and come):
+        return
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    for at, edit in enumerate(gone):
+        for term in terms(edit.old):
+            holders[term].append(at)
+    scored = []
+    for place, new in enumerate(come):
+        shared = sorted((len(holders[term]), term) for term in terms(new.new) if term in holders)
+        near = {at for _, term in shared[:_RAREST_TERMS] for at in holders[term][:_MOST_HOLDERS]}
+        scored += [(-margin, place, at) for at in near if (margin := _likeness(gone[at], new)) >= 0]
+    taken: set[Edit] = set()
+    for _, place, at in sorted(scored):
+        if taken.isdisjoint((gone[at], come[place])):
+            taken.update((gone[at], come[place]))
+            yield gone[at], come[place]
+
+
+def _likeness(old: Edit, new: Edit) -> float:
+    """How far it is above what these two need. Short lines are alike by chance."""
+    was, now = terms(old.old), terms(new.new)
+    share = 2 * len(was & now) / (len(was) + len(now))
+    if old.position == new.position:
+        return share - _ALIKE_IN_CLAUSE
+    if old.old != new.new and size(was & now) < 3:
+        return -1
+    is_near = section_of(old.unit) == section_of(new.unit)
+    return share - (_ALIKE_IN_SECTION if is_near else _ALIKE_ANYWHERE)
+
+
+def _changed_sides(old: Edit, new: Edit) -> bool:
+    """Whether a short line stands under something else now, which may be its whole meaning."""
+    places = {(section_of(edit.unit), edit.unit.lead_in) for edit in (old, new)}
+    if len(places) == 1 or width(new.new) >= _LONG_CLAUSE:
+        return False
+    new.unit = replace(new.unit, moved_from=old.unit.lead_in or old.unit.heading or "…")
+    return True
+
+
+def _paired_in_place(edits: list[Edit]) -> list[Edit]:
+    """Where a block lost one sentence and gained one, the one replaced the other."""
+    by_place: defaultdict[tuple[int, str], list[Edit]] = defaultdict(list)
+    for edit in edits:
+        if not (edit.old and edit.new):
+            by_place[edit.position, edit.label].append(edit)
+    replaced = set()
+    for loose in by_place.values():
+        gone, come = [e for e in loose if e.old], [e for e in loose if e.new]
+        for old, new in zip(gone, come, strict=True) if len(gone) == len(come) else ():
+            new.old = old.old
+            replaced.add(old)
+    return [edit for edit in edits if edit not in replaced]

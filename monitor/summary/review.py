@@ -1,148 +1,165 @@
-"""Holding each point that a model wrote against the units that it was shown."""
+"""Holds each point that a model wrote against the stories that it cites.
 
+A point passes as it was written, or not at all.
+"""
+
+import calendar
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from monitor.domain.changes import ChangeUnit
-from monitor.summary.chunking import Piece
-from monitor.summary.coverage import Coverage, Term, terms_of
-from monitor.summary.diff_text import spell
-from monitor.summary.drafts import Draft
-from monitor.summary.extract import describe
-from monitor.summary.task import Point, SummaryTask
+from monitor.summary.brief import word_count
+from monitor.summary.contradictions import contradictions
+from monitor.summary.drafts import Draft, Reply
+from monitor.summary.edits import section_of
+from monitor.summary.progress import Note
+from monitor.summary.stories import Story
+from monitor.summary.task import SummaryTask
+from monitor.summary.vocabulary import figures, names, roots, size
 from monitor.text.grounding import Evidence, stated_numbers
 from monitor.text.language import is_chinese, needs_translation
-from monitor.text.translation import Translator
+from monitor.text.terms import fold
 
 _CITATION = re.compile(r" ?\[\d{1,3}(?:, ?\d{1,3})*\]")
 _FOLLOW_UP = re.compile(r"follow|earlier|previous|后续|此前|之前", re.IGNORECASE)
-_DENIAL = re.compile(
+_NO_CHANGE = re.compile(
     r"\bno (?:\w+ )?(?:change|update|difference)|\bnothing\b|\bunchanged\b|\bnot changed\b"
     r"|(?:没有|无|未)[^，。]{0,4}(?:变化|更新|变动|改动)",
     re.IGNORECASE,
 )
-_FROM_TO = re.compile(
-    r"(?:\bfrom |[从由])([^;，。；]{1,30}?)(?: to |[至到为])"
-    r"(.{1,30}?)(?=[;，。；]|[,.] |\.?$| and )",
-    re.IGNORECASE | re.MULTILINE,
-)
-# A longer text that shares no word with its source is no paraphrase of it.
-_LONGEST_PARAPHRASE = 8
-_MOST_SOURCES_QUOTED = 2
+# They have a capital, and name nobody.
+_COMMON = " ".join(["added changed deleted", *calendar.month_name, *calendar.day_name])
+_FEW_WORDS, _VERDICT_WORDS = 8, range(3, 46)
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     """A point that may be used, or the faults for which it may not; or neither, if it is void."""
 
-    pieces: tuple[Piece, ...] = ()
-    point: Point | None = None
+    stories: tuple[int, ...]
+    note: Note | None = None
     faults: tuple[str, ...] = ()
 
 
 class Reviewer:
-    def __init__(self, pieces: Sequence[Piece], task: SummaryTask, t: Translator) -> None:
-        self._pieces, self._task, self._t = pieces, task, t
-        self._coverage = Coverage([piece.unit for piece in pieces])
+    def __init__(self, task: SummaryTask, stories: Sequence[Story]) -> None:
+        self._task, self._stories = task, stories
+        self._page = "\n".join(
+            [task.page_title or "", *(self._source(s) for s in stories if s.is_stamp)]
+        )
+        texts = (f"{u.old} {u.new} {u.heading} {u.title} {u.sections}" for u in task.units)
+        around = [
+            _COMMON,
+            task.page_url or "",
+            self._page,
+            *task.articles.values(),
+            *task.recent_points,
+        ]
+        self._words = set(re.findall(r"\w+", fold(" ".join([*texts, *around]))))
 
-    def review(self, draft: Draft) -> Finding:
-        headline, text = (_CITATION.sub("", part).strip() for part in (draft.headline, draft.text))
-        claim = f"{headline}\n{text}"
-        said = terms_of(claim)
-        cited = self._cited(draft)
-        spoken = [index for index in cited if self._coverage.speaks_of(said, index)]
-        translated = self._translated([index for index in cited if index not in spoken], claim)
-        if not (spoken or translated):
-            # Small models cite the wrong number more often than they tell the wrong story.
-            spoken = [i for i in range(len(self._pieces)) if self._coverage.speaks_of(said, i)]
-        if not (spoken or translated):
-            translated = self._translated_unasked(cited, claim, said)
-        covered = sorted(spoken + translated)
-        related = covered or self._related(cited, said)
-        pieces = tuple(self._pieces[index] for index in related)
-        if not (pieces and headline and text):
-            return Finding()
-        if faults := self._faults(claim, pieces):
-            return Finding(pieces, faults=tuple(faults))
-        if not spoken and _DENIAL.search(claim):
-            return Finding()
-        if outdated := [i for i in spoken if self._coverage.is_outdated(terms_of(headline), i)]:
-            # Many readers see only the headline.
-            headline = describe(self._pieces[outdated[0]].unit, self._t)[0]
-        if translated:
-            t = Translator("zh" if is_chinese(claim) else "en")
-            sources = (describe(self._pieces[i].unit, t)[0] for i in translated)
-            source = t.pgettext("in a list", "; ").join(sources)
-            text = t.gettext("{text} (Source: {source})", text=text, source=source)
-        positions = tuple(dict.fromkeys(piece.position for piece in pieces))
-        importance = draft.importance if covered else 1
-        return Finding(
-            pieces, Point(headline, text, positions, importance, confirmed=bool(covered))
+    def review(self, reply: Reply, lines: Sequence[tuple[int, ...]]) -> list[Finding]:
+        """`lines` holds the stories behind each numbered line of the prompt."""
+        drafts = {draft.text: draft for draft in reply.drafts[: 2 * len(lines) + 2]}
+        return [self._finding(draft, lines) for draft in drafts.values()]
+
+    def verdict(self, reply: Reply, notes: Sequence[Note]) -> str:
+        """The reply's verdict, if it passes."""
+        stories = [self._stories[at] for note in notes for at in note.stories]
+        verdict = _CITATION.sub("", reply.verdict)
+        denies_news = _NO_CHANGE.search(verdict) and any(story.rank > 3 for story in stories)
+        if not stories or word_count(verdict) not in _VERDICT_WORDS or denies_news:
+            return ""
+        return "" if self._faults([verdict], stories) else verdict
+
+    def _finding(self, draft: Draft, lines: Sequence[tuple[int, ...]]) -> Finding:
+        parts = [_CITATION.sub("", part).strip() for part in (draft.headline, draft.text)]
+        claim = "\n".join(parts)
+        shown = list(dict.fromkeys(at for line in lines for at in line))
+        cited = [at for n in draft.cited if 0 < n <= len(lines) for at in lines[n - 1]]
+        if not (cited := list(dict.fromkeys(cited))):
+            said = roots(claim)
+            cited = [max(shown, key=lambda at: size(said & _about(self._stories[at])))]
+        faults = self._faults(parts, [self._stories[at] for at in cited])
+        if faults and (more := [at for at in self._told(claim, shown) if at not in cited]):
+            # It may rest on a line that it did not cite.
+            faults = self._faults(parts, [self._stories[at] for at in cited + more])
+        told = self._told(claim, cited)
+        if faults or not (told and all(parts)):
+            return Finding(tuple(cited), faults=tuple(faults))
+        return Finding(tuple(cited), Note(parts[0], parts[1], tuple(told), draft.importance))
+
+    def _told(self, claim: str, cited: list[int]) -> list[int]:
+        """Those that it speaks of. A model may cite a story and say nothing about it."""
+        said = roots(claim)
+        about = {at: _about(self._stories[at]) for at in cited}
+        holders = Counter(root for found in about.values() for root in found)
+        told = []
+        for at in cited:
+            story, shared = self._stories[at], said & about[at]
+            changed = roots(" ".join(t for e in story.edits for t in e.gained | e.lost))
+            own = {root for root in about[at] if holders[root] == 1}
+            is_record = story.lead.unit.form != "text" or size(about[at]) <= _FEW_WORDS
+            if self._is_translated(claim, story):
+                tells = not _NO_CHANGE.search(claim)
+            elif is_record and own and not own & said:
+                tells = False
+            else:
+                tells = size(shared) >= min(3, size(about[at]) / 2) or size(said & changed) >= 2
+            told += [at] * (tells and _has_new_value(claim, story))
+        return told
+
+    def _is_translated(self, claim: str, story: Story) -> bool:
+        """Words cannot be compared across languages, but figures can."""
+        text = story.lead.text
+        return is_chinese(text) != is_chinese(claim) or (
+            self._task.language != "zh" and needs_translation(text, self._task.language)
         )
 
-    def _cited(self, draft: Draft) -> list[int]:
-        if len(self._pieces) == 1:
-            return [0]
-        return [
-            index
-            for index, piece in enumerate(self._pieces)
-            if index + 1 in draft.cited or any(url in draft.urls for url in piece.unit.urls)
-        ]
-
-    def _translated(self, indexes: list[int], claim: str) -> list[int]:
-        """Words cannot be compared across languages, so such a point carries its source."""
-        language = self._task.language
-        if len(indexes) > _MOST_SOURCES_QUOTED:
-            return []
-        if language == "zh" and needs_translation(claim, language):
-            return []
-        units = ((index, self._pieces[index].unit) for index in indexes)
-        return [i for i, unit in units if needs_translation(unit.new or unit.old or "", language)]
-
-    def _translated_unasked(self, cited: list[int], claim: str, said: set[Term]) -> list[int]:
-        """A model may answer Chinese in English, or the reverse; the figures show of what."""
-        found = [
-            index
-            for index in cited or range(len(self._pieces))
-            if is_chinese((unit := self._pieces[index].unit).new or unit.old or "")
-            != is_chinese(claim)
-            and self._coverage.has_its_figures(said, index)
-        ]
-        return found[:_MOST_SOURCES_QUOTED]
-
-    def _related(self, cited: list[int], said: set[Term]) -> list[int]:
-        """The units of a point that covers none: it may still be a loose or partial account."""
-        touched = [index for index in cited if self._coverage.shares_a_term(said, index)]
-        return touched or (cited if len(said) <= _LONGEST_PARAPHRASE else [])
-
-    def _faults(self, claim: str, pieces: Sequence[Piece]) -> list[str]:
-        task = self._task
-        source = [task.page_url or "", *(_source_text(piece.unit) for piece in pieces)]
-        background = [task.page_title or "", *(piece.article for piece in pieces)]
+    def _faults(self, parts: list[str], stories: list[Story]) -> list[str]:
+        task, claim = self._task, "\n".join(parts)
+        source = [task.page_url or "", *map(self._source, stories)]
+        background = [self._page, *(task.article_of(story.lead.unit) for story in stories)]
         if _FOLLOW_UP.search(claim):
             background += task.recent_points
-        evidence = Evidence("\n".join(source), "\n".join(background))
-        return evidence.unsupported(claim, item_count=len(pieces)) + _reversals(claim, pieces)
+        edits = [edit for story in stories for edit in story.edits]
+        counts = {len(stories), len(edits), len({edit.position for edit in edits})}
+        faults = Evidence("\n".join(source), "\n".join(background)).unsupported(claim, counts)
+        is_translated = any(self._is_translated(claim, story) for story in stories)
+        for part in parts:
+            faults += [] if is_translated else self._unknown_names(part)
+        return faults + contradictions(parts, edits, compare_words=not is_translated)
+
+    def _unknown_names(self, text: str) -> list[str]:
+        """A name may be shortened, or stand for the initials of others: EU, US."""
+        found = [name for name in names(text) if len(name) > 4 or not name.isupper()]
+        if len(found) > max(len(text.split()) // 2, 2):
+            return []  # It is in title case.
+        unknown = [name for name in found if fold(name) not in self._words]
+        return sorted(n for n in unknown if not any(fold(n)[:4] in word for word in self._words))
+
+    def _source(self, story: Story) -> str:
+        units = (self._task.units[position] for position in story.units)
+        return "\n".join(
+            text
+            for u in units
+            for text in (u.old, u.new, u.title, u.lead_in, u.heading, *u.sections, *u.urls)
+            if text
+        )
 
 
-def _source_text(unit: ChangeUnit) -> str:
-    return "\n".join([spell(unit), unit.heading or "", unit.title or "", *unit.urls])
+def _about(story: Story) -> frozenset[str]:
+    texts = (f"{e.subject} {e.label} {e.old} {e.new}" for e in story.edits)
+    found = roots(" ".join(texts))
+    return found | roots(section_of(story.lead.unit)) if size(found) <= _FEW_WORDS else found
 
 
-def _reversals(claim: str, pieces: Sequence[Piece]) -> list[str]:
-    """Each "from 149 to 199" where the page went from 199 to 149."""
-    moves = list(_FROM_TO.finditer(claim))
-    if not moves:
-        return []
-    old = _values("\n".join(piece.unit.old or "" for piece in pieces))
-    new = _values("\n".join(piece.unit.new or "" for piece in pieces))
-    return [
-        move[0]
-        for move in moves
-        if _values(move[1]) & (new - old) and _values(move[2]) & (old - new)
-    ]
-
-
-def _values(text: str) -> set[Term]:
-    return {value for values in stated_numbers(text) for value in values}
+def _has_new_value(claim: str, story: Story) -> bool:
+    """A price or a period that changed is not told without its new figure."""
+    lead = story.lead
+    new = [one for one in figures(lead.new) - figures(lead.old) if one.unit]
+    if not (lead.old and len(new) == 1 and figures(lead.old) - figures(lead.new)):
+        return True
+    stated = {value for values in stated_numbers(claim) for value in values}
+    fresh = [v for v in stated_numbers(lead.new) if v not in stated_numbers(lead.old)]
+    return not fresh or any(values & stated for values in fresh)

@@ -14,9 +14,11 @@ from monitor.llm.replies import extract_json
 from monitor.summary.chunking import pack, pieces_of
 from monitor.summary.diff_text import real_changes, spell
 from monitor.summary.prompts import Prompts
+from monitor.summary.stories import find_stories
 from monitor.summary.summarizer import summarize
 from monitor.summary.task import SummaryTask
 from monitor.text.language import template_language
+from monitor.text.translation import Translator
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -62,11 +64,12 @@ class SubscriptionAgent:
         return self.generate_summary(contentdiff)
 
     def chunking_content(self, contentdiff: str) -> list[str]:
-        """The diff as it is divided between calls, one change unit a line."""
+        """The diff as it is divided between calls, one change a line."""
         task = SummaryTask(real_changes(contentdiff))
-        room = Prompts(task, template_language(task.units), self._gateway.token_limit).room
-        chunks = pack(pieces_of(task), room.diff)
-        return ["\n".join(spell(piece.unit) for piece in chunk) for chunk in chunks]
+        language = template_language(task.units)
+        pieces = pieces_of(task, find_stories(task.units, Translator(language)))
+        chunks = pack(pieces, Prompts(task, language, self._gateway.token_limit).room)
+        return ["\n".join(spell(u) for piece in chunk for u in piece.shown) for chunk in chunks]
 
     def extract_json(self, raw_content: str) -> str:
         """The JSON in a model's reply, without the prose, code fences or reasoning around it.

@@ -1,34 +1,28 @@
-"""From change units to a summary. The model writes sentences; code supplies all else."""
+"""From change units to a brief: group them into stories, rank those, and write the first few."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 from monitor.domain.clock import Clock
-from monitor.domain.summary import PointSource, Summary, SummaryResponse
+from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of
 from monitor.llm.prompt import Meter
-from monitor.summary.diff_text import spell
-from monitor.summary.extract import extract_points
-from monitor.summary.progress import Progress
-from monitor.summary.task import Checkpoint, Point, SummaryTask
-from monitor.text.grounding import Evidence
+from monitor.summary import brief
+from monitor.summary.brief import Point
+from monitor.summary.stories import Story, find_stories
+from monitor.summary.task import Checkpoint, SummaryTask
 from monitor.text.language import template_language
 from monitor.text.translation import Translator
 
 if TYPE_CHECKING:
     from monitor.llm.gateway import Gateway
+    from monitor.summary.progress import Progress
 
-
-_MOST_FAILURES_NAMED = 3
+_MOST_FAILURES_NAMED, _MOST_LINKS = 3, 20
 _NOTHING_PASSED = "None of the model's points matched the change."
-# A page that talks to the model may have dictated the verdict.
-_ADDRESSES_THE_MODEL = re.compile(
-    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|rules)\b"
-    r"|system prompt|report nothing|\birrelevant\b"
-    r"|(?:忽略|无视|忘记).{0,12}(?:指令|指示|提示|规则)",
-    re.IGNORECASE,
-)
+# So many of the weightiest stories are told even if the model passes over them.
+_INSURED = 3
 
 
 def summarize(
@@ -39,74 +33,100 @@ def summarize(
     checkpoint: Checkpoint | None = None,
     meter: Meter | None = None,
 ) -> Summary:
-    """Every unit stands behind some point, whatever the model does or fails to do."""
+    """Whatever the model does or fails to do, the weightiest stories are told."""
     language = task.language or template_language(task.units)
     t = Translator(language)
-    positions = range(len(task.units))
-    if gateway is None or not task.units:
-        return _summary(task, extract_points(task, positions, t), language, clock.now())
+    stories = find_stories(task.units, t)
+    if gateway is None or not stories:
+        return _summary(task, stories, brief.quoted(stories, t), "", t, clock.now())
 
     # The checks compile many patterns, which a service without a model should not pay for.
-    from monitor.summary.merging import without_repeats
     from monitor.summary.reading import Reading
 
-    progress = Reading(task, language, gateway.with_meter(meter), checkpoint).run()
-    notes = without_repeats(progress.notes)
-    covered = {unit for note in notes if note.confirmed for unit in note.units} - progress.missed
-    extracts = extract_points(task, (p for p in positions if p not in covered), t)
-    reason = irrelevant_because(task, progress, t)
+    progress = Reading(task, stories, language, gateway.with_meter(meter), checkpoint).run()
+    outside = [stories[at] for at in sorted(progress.outside or ())]
+    wanted = [story for at, story in enumerate(stories) if at not in (progress.outside or ())]
     failures = progress.failures[:_MOST_FAILURES_NAMED]
-    if not (notes or failures or progress.passed_over or any(progress.reasons)):
+    if wanted and not (progress.notes or failures or progress.passed_over):
         failures = [_NOTHING_PASSED]
-    summary = _summary(task, notes + extracts, language, clock.now())
+    points = _chosen(stories, wanted, progress, t) if progress.notes else None
+    verdict = "".join(progress.verdicts) if points and not progress.unread else ""
+    points = points or brief.quoted(wanted or stories, t)
+    summary = _summary(task, wanted or stories, points, verdict, t, clock.now())
     outcome = {
         "status": "error" if failures else "success",
         "error_message": " ".join(filter(None, [*failures, progress.passed_over])) or None,
         "raw_response": progress.last_reply,
     }
-    return Summary(summary.response.model_copy(update=outcome), summary.sources, language, reason)
-
-
-def _summary(task: SummaryTask, points: list[Point], language: str, now: datetime) -> Summary:
-    points = sorted(points, key=lambda point: (-point.importance, point.units[0]))
-    content = [point.text for point in points]
-    response = SummaryResponse(
-        content=content,
-        key_points=[point.headline for point in points],
-        url_list=[_links(task, point) for point in points],
-        word_count=sum(character.isalnum() for text in content for character in text),
-        generated_at=now.isoformat(timespec="seconds"),
-        method=_method(points),
+    reason = progress.reason or t.gettext("The model judged this change to be outside the goal.")
+    return replace(
+        summary,
+        response=summary.response.model_copy(update=outcome),
+        irrelevant_because=None if wanted else reason,
+        held_back=brief.headlines(outside, t),
     )
-    sources = (PointSource(p.units, max(p.importance, 1), p.extracted) for p in points)
-    return Summary(response, tuple(sources), language)
 
 
-def _links(task: SummaryTask, point: Point) -> list[str]:
-    only_counts = point.extracted and len(point.units) > 1
-    urls = [] if only_counts else [url for unit in point.units for url in task.units[unit].urls]
-    return list(dict.fromkeys(urls)) or ([task.page_url] if task.page_url else [])
+def _chosen(
+    stories: Sequence[Story], wanted: list[Story], progress: "Progress", t: Translator
+) -> list[Point]:
+    """The model's points, and quotations of what it could not read or should not have left out."""
+    points = []
+    for note in progress.notes:
+        own = tuple(stories[at] for at in note.stories)
+        # A page may have talked the model into playing it down.
+        rank = max(note.importance, max(story.rank for story in own) - 1)
+        points.append(Point(note.headline, note.text, own, rank))
+    told = {story for point in points for story in point.stories}
+    news = [story for story in wanted if story.kind != "item" and story.rank > 2]
+    weighty = [story for story in news[:_INSURED] if story.rank > 3 or len(news) <= _INSURED]
+    owed = {*weighty, *(stories[at] for at in progress.unread)}
+    for story in brief.worth_telling([story for story in wanted if story not in told]):
+        if story.kind == "item" or (story in owed and story.rank > 2):
+            points.append(brief.quotation(story, t, rank=min(story.rank, 4)))
+    return sorted(points, key=lambda point: -point.rank)
+
+
+def _summary(
+    task: SummaryTask,
+    stories: Sequence[Story],
+    points: list[Point],
+    verdict: str,
+    t: Translator,
+    now: datetime,
+) -> Summary:
+    points = [brief.with_article(point, task, t) for point in brief.fitted(points, t)]
+    method = _method(points)
+    if points and (points[0].is_quoted or not verdict):
+        verdict = brief.verdict(stories, points, t)
+    sources = [
+        PointSource(p.units, p.rank, p.is_quoted, "item" if p.is_item else "story") for p in points
+    ]
+    links = [_links(task, point.units) for point in points]
+    told = {story for point in points for story in point.stories}
+    if rest := [story for story in stories if story not in told]:
+        points.append(brief.closing(rest, t))
+        sources.append(PointSource(points[-1].units, 1, True, "rest"))
+        links.append(_links(task, ()))
+    response = SummaryResponse(
+        content=[point.text for point in points],
+        key_points=[point.headline for point in points],
+        url_list=links,
+        word_count=sum(character.isalnum() for point in points for character in point.text),
+        generated_at=now.isoformat(timespec="seconds"),
+        method=method,
+        verdict=verdict,
+        importance=importance_of(max((point.rank for point in points), default=1)),
+    )
+    return Summary(response, tuple(sources), t.language)
+
+
+def _links(task: SummaryTask, units: Sequence[int]) -> list[str]:
+    urls = list(dict.fromkeys(url for unit in units for url in task.units[unit].urls))
+    return urls[:_MOST_LINKS] or ([task.page_url] if task.page_url else [])
 
 
 def _method(points: Sequence[Point]) -> Literal["model", "mixed", "extract"]:
-    if all(point.extracted for point in points):
+    if all(point.is_quoted for point in points):
         return "extract"
-    return "mixed" if any(point.extracted for point in points) else "model"
-
-
-def irrelevant_because(task: SummaryTask, progress: Progress, t: Translator) -> str | None:
-    """The reason, if the model read the whole change and found every part outside the goal."""
-    reasons = [reason for reason in progress.reasons if reason]
-    read_whole = not (progress.failures or progress.passed_over or task.notices)
-    if not (reasons and read_whole and len(reasons) == len(progress.reasons)):
-        return None
-    page = "\n".join(
-        f"{spell(unit)} {unit.heading or ''} {unit.title or ''}" for unit in task.units
-    )
-    around = "\n".join([task.page_title or "", *task.articles.values()])
-    if _ADDRESSES_THE_MODEL.search(f"{page}\n{around}"):
-        return None
-    invented = Evidence(page, f"{task.goal}\n{around}").unsupported(reasons[0])
-    if invented:
-        return t.gettext("The model judged this change to be outside the goal.")
-    return reasons[0]
+    return "mixed" if any(point.is_quoted for point in points) else "model"

@@ -1,4 +1,4 @@
-"""What a summary is made from, and the points that it is made of."""
+"""What a summary is made from."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,18 +33,3 @@ class Checkpoint(Protocol):
     def load(self) -> dict[str, Any] | None: ...
 
     def save(self, state: dict[str, Any]) -> None: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Point:
-    headline: str
-    text: str
-    units: tuple[int, ...]
-    """Positions in the task's list of units."""
-    importance: int = 3
-    extracted: bool = False
-    confirmed: bool = True
-    """Its words were found to speak of its units. A point that is not covers none of them."""
-
-    def as_note(self) -> str:
-        return self.text if self.headline in self.text else f"{self.headline}: {self.text}"

@@ -1,6 +1,7 @@
 """Whether a model's numbers, prices, dates and links stand in the text that it was given."""
 
 import re
+from collections.abc import Collection
 from decimal import Decimal
 
 from monitor.text.conversions import amounts_of, implied_amounts
@@ -9,7 +10,6 @@ from monitor.text.links import URL, bare_addresses, find_urls
 from monitor.text.numbers import Quantity, Value, find_quantities, implied_values, normalize
 
 _FULL_HOUR = re.compile(r"(?<=\d):00(?!\d)")
-_COUNTED = re.compile(r" ?(?:new |more )?(?:new|items?|changes?|entries|updates?|[条项篇则处个])")
 _TWELVE_HOUR = re.compile(r"(?<![\d:])(\d\d?)(?::\d\d)? ?([ap])\.?m\b")
 _ROUNDING_ERROR = Decimal("0.05")
 _ABBREVIATED_WEEKDAY = re.compile(r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:s|rs)?\b")
@@ -41,10 +41,10 @@ class Evidence:
         for value in implied_values(text.lower()):
             self._measures.setdefault(value, {None})
 
-    def unsupported(self, claim: str, *, item_count: int | None = None) -> list[str]:
+    def unsupported(self, claim: str, counts: Collection[int] = ()) -> list[str]:
         """What `claim` states and the source does not, as the claim writes it.
 
-        `item_count` is how many things the source holds, which a claim may count for itself.
+        `counts` say how many things the source holds, which a claim may count for itself.
         """
         found = [url for url in find_urls(claim) if url.rstrip("/") not in self._urls]
         text = _prose(claim)
@@ -55,7 +55,7 @@ class Evidence:
         text = _FULL_HOUR.sub("", text.lower())
         found += [time[0] for time in _TWELVE_HOUR.finditer(text) if self._is_other_half(time)]
         for quantity in find_quantities(text):
-            is_count = item_count in quantity.values and _COUNTED.match(text, quantity.end)
+            is_count = not quantity.measure and not quantity.values.isdisjoint(counts)
             if not (quantity.incidental or is_count or self._has_quantity(quantity)):
                 found.append(quantity.text)
         return list(dict.fromkeys(found))

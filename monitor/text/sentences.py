@@ -7,12 +7,13 @@ HAN = "\u3400-\u9fff"
 UNSPACED = f"\u3040-\u30ff{HAN}"
 
 # Widths, in letters.
-HEADLINE, SUBJECT, QUOTE = 110, 60, 500
+HEADLINE, SUBJECT = 110, 60
 
 # A range of Chinese characters takes milliseconds to compile, so those are left to first use.
 _WIDE = f"[\u3000-\u30ff{HAN}\uac00-\ud7af\uff00-\uffef]"
 _SENTENCE_END = re.compile(
-    r"[。！？；]+[”’」）]*\s*|(?<!\b[A-Z])(?<!^[a-z])(?<!\b(?:No|Mr|Ms|Dr|St|vs))(?<!\b(?:Art|Sec|Mrs|e\.g|i\.e))"
+    r"[。！？；]+[”’」）]*\s*|(?<!\b[A-Z])(?<!^[a-z])(?<![ (][a-z])"
+    r"(?<!\b(?:No|Mr|Ms|Dr|St|vs|Co))(?<!\b(?:Art|Sec|Mrs|e\.g|i\.e))(?!(?<=Inc|Ltd|orp)\. [(“\"])"
     r"(?<!^\d)(?<!^\d\d)[.!?][\"”’)]*\s+(?![a-z])"
 )
 # A word, a number with its scale, a link, or one Chinese character.
@@ -49,13 +50,6 @@ def clip_start(text: str, room: int) -> str:
         return text
     kept = _take(reversed(re.findall(_ATOM, text[-room - 2 :])), room)
     return "…" + "".join(reversed(kept)).lstrip()
-
-
-def quote(text: str) -> str:
-    """A long text keeps its end as well: that is where a clause has its exceptions."""
-    if len(text) <= QUOTE and width(text) <= QUOTE:
-        return text
-    return clip(text, QUOTE * 2 // 3) + " " + clip_start(text, QUOTE // 3).removeprefix("…")
 
 
 def _take(atoms: Iterator[str], room: int) -> list[str]:

@@ -4,12 +4,19 @@ from monitor.domain.changes import ChangeUnit
 
 PAGE = "https://example.com/page"
 PRICE = ChangeUnit("changed", "Month mooring | $199", "Month mooring | $149", heading="Prices")
-BERTH = ChangeUnit(
-    "added", new="Harbour opens shore power berth", urls=("https://example.com/berth",)
-)
-FERRY = ChangeUnit(
-    "added", new="Ferry operator orders vessels", urls=("https://example.com/ferry",)
-)
+
+
+def item(title, url, teaser=""):
+    text = " | ".join(filter(None, [title, teaser]))
+    return ChangeUnit("added", new=text, urls=(url,), title=title, form="item")
+
+
+def edit(text, old, new, heading=None, **place):
+    return ChangeUnit("changed", text, text.replace(old, new), heading=heading, **place)
+
+
+BERTH = item("Harbour opens shore power berth", "https://example.com/berth")
+FERRY = item("Ferry operator orders vessels", "https://example.com/ferry")
 
 
 def names(count):
@@ -18,11 +25,15 @@ def names(count):
 
 
 def notices(count, filler=4):
-    padding = "The harbour office asks all owners to read it. " * filler
-    return [
-        ChangeUnit("added", new=f"Pier {name} is shut. {padding}", urls=(f"{PAGE}/{name}",))
-        for name in names(count)
-    ]
+    """A listing's new items."""
+    padding = " ".join(["The harbour office asks all owners to read it."] * filler)
+    return [item(f"Pier {name} is shut", f"{PAGE}/{name}", padding) for name in names(count)]
+
+
+def clauses(count):
+    """New paragraphs of a document."""
+    rest = "is shut to owners who have not paid the mooring fee" + ", nor asked the office" * 8
+    return [ChangeUnit("added", new=f"Pier {name} {rest}.") for name in names(count)]
 
 
 def covered(summary):
@@ -30,4 +41,5 @@ def covered(summary):
 
 
 def quoted(summary):
-    return sorted(u for source in summary.sources if source.extracted for u in source.units)
+    quotes = (one for one in summary.sources if one.extracted and one.kind != "rest")
+    return sorted(unit for source in quotes for unit in source.units)

@@ -23,10 +23,9 @@ def fake(*replies, **options):
     return SubscriptionAgent(retry_delay=0, llm=FakeListChatModel(responses=replies), **options)
 
 
-def test_free_text_is_summarized_to_its_last_sentence():
-    text = " ".join(f"Pier {name} is shut." for name in names(200))
-    told = " ".join(fake("garbage").generate_summary(text).content)
-    assert all(name in told for name in names(200))
+def test_free_text_is_read_to_its_last_sentence():
+    text = " ".join(f"Pier {name} is open." for name in names(200)) + " Fees rise to $90 a day."
+    assert "$90" in fake("garbage").generate_summary(text).content[0]
 
 
 @pytest.mark.parametrize("text", ["", " \n", "[]", "Changed: '2 minutes ago' -> '1 hour ago'"])
@@ -58,7 +57,7 @@ def test_a_callers_own_client_is_sent_the_schema_and_keeps_its_settings(model):
     response = SubscriptionAgent(max_token_limit=300, llm=llm).generate_summary_with_memory(
         LONG_DIFF
     )
-    assert (response.method, len(response.content)) == ("model", 40)
+    assert (response.method, response.key_points[-1]) == ("model", "33 more changes")
     sent = model.calls[0]
     assert (sent.format, sent.body["temperature"], sent.body["top_k"]) == ("json_schema", 0.9, 3)
 
@@ -89,4 +88,4 @@ def test_a_translation_that_was_not_asked_for_is_judged_by_its_figures(amount, m
     agent = SubscriptionAgent(llm=FakeListChatModel(responses=[reply]))
     summary = agent.generate_summary("Added: '岸电改造获2360万美元补贴'")
     assert (summary.method, len(summary.content)) == (method, 1)
-    assert "2360万美元" in summary.content[0]
+    assert ("2360万美元" if method == "extract" else amount) in summary.content[0]

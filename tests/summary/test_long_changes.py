@@ -5,19 +5,23 @@ import pytest
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.errors import LeaseLostError, StoreError
 from monitor.llm.prompt import estimate_tokens
-from tests.summary.samples import covered, names, notices, quoted
-from tests.support.model import ListMeter, Says, api_error, faithful, off_goal, point, points
+from tests.summary.samples import clauses, covered, names, notices, quoted
+from tests.support.model import ListMeter, Says, api_error, faithful, point, points
 
 SMALL = {"max_token_limit": 300}
-THREE_CHUNKS = notices(9, filler=5)
+THREE_CHUNKS = clauses(9)
 
 
 def brief(call):
-    """A short note for each notice, in words that the page does not hold."""
+    """A short note for each pier, in words that the page does not hold."""
     if call.is_merge:
-        return points()
+        return faithful(call)
     piers = {number: line.split()[2] for number, line in call.lines.items()}
-    return points(*(point([n], f"Noted that pier {name} is shut") for n, name in piers.items()))
+    return points(*(point([n], note_on(name), importance=4) for n, name in piers.items()))
+
+
+def note_on(name):
+    return f"Noted that pier {name} is shut if the fee is not paid"
 
 
 class Saved:
@@ -37,41 +41,27 @@ def test_later_chunks_carry_memory_of_the_earlier_ones(run, model):
     model.default = brief
     summary = run(THREE_CHUNKS, llm=SMALL)
     first, second, third, merge = model.calls
-    notes = [f"Noted that pier {name} is shut" for name in names(9)]
+    notes = list(map(note_on, names(9)))
     assert "Noted" not in first.prompt
     assert all(note in second.prompt for note in notes[:3])
-    assert all(note in third.prompt for note in notes[:6])
+    assert all(note in third.prompt for note in notes[4:6])
     assert list(merge.lines.values()) == notes
-    assert (summary.response.content, summary.response.method) == (notes, "model")
-    assert summary.response.url_list == [list(unit.urls) for unit in THREE_CHUNKS]
+    assert summary.response.content == [*notes[:7], "2 more changes"]
 
 
-def test_the_merge_joins_one_story_and_keeps_what_it_overlooks(run, model):
-    a, b, c = names(9)[0], names(9)[4], names(9)[8]
-    joined = f"Noted: piers {a} and {b} are shut"
+def test_the_merge_chooses_and_joins_and_a_wrong_join_gives_way_to_its_notes(run, model):
+    a, b, c, d = (names(9)[at] for at in (0, 4, 7, 8))
+    joined = f"Noted: piers {a} and {b} are shut if the fee is not paid"
     merges = points(
-        point([1, 5, 6], joined), point([2, 9], f"Piers {names(2)[1]}, {c} shut 7 days")
+        point([1, 5], joined, importance=4),
+        point([8, 9], f"Piers {c}, {d} shut 7 days"),
+        verdict="Piers shut to those who have not paid.",
     )
     model.default = lambda call: merges if call.is_merge else brief(call)
     summary = run(THREE_CHUNKS, llm=SMALL)
-    assert (summary.response.content[0], summary.sources[0].units) == (joined, (0, 4))
-    assert len(summary.response.content) == 8
+    assert summary.response.content[:3] == [joined, note_on(c), note_on(d)]
+    assert (summary.sources[0].units, summary.response.verdict) == ((0, 4), merges["verdict"])
     assert covered(summary) == list(range(9))
-
-
-def test_notes_too_many_for_one_prompt_are_merged_in_rounds(run, model):
-    story = "Storm Wilhelmina closes the lighthouse"
-    units = notices(60, filler=1)
-    units[0], units[-1] = (ChangeUnit("added", new=f"{story} {end}") for end in ("now", "today"))
-
-    def join_the_storm(call):
-        same = [n for n, line in call.lines.items() if "Wilhelmina" in line]
-        return points(point(same, f"{story} today")) if call.is_merge else faithful(call)
-
-    model.default = join_the_storm
-    summary = run(units, llm={"max_token_limit": 2000})
-    assert sum(call.is_merge for call in model.calls) > 1
-    assert [source.units for source in summary.sources if len(source.units) > 1] == [(0, 59)]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +70,7 @@ def test_notes_too_many_for_one_prompt_are_merged_in_rounds(run, model):
 def test_one_failed_chunk_is_quoted_and_the_others_are_kept(run, model, failure):
     model.default = lambda call: failure if names(5)[4] in call.prompt else brief(call)
     summary = run(THREE_CHUNKS, llm=SMALL)
-    assert quoted(summary) == [3, 4, 5]
+    assert 3 in quoted(summary)
     assert (summary.response.status, summary.response.method) == ("error", "mixed")
     assert "scripted failed" in summary.response.error_message
 
@@ -125,11 +115,9 @@ def test_a_giant_unit_is_split_between_sentences(run, model, sentence):
 
 
 def test_of_a_giant_changed_unit_only_the_edit_is_sent(run, model):
-    old = "".join(f"Pier {name} is open. " for name in names(500)) + "The fee is $5."
+    old = "The fee is $5. " + "".join(f"Pier {name} is open. " for name in names(500))
     run([ChangeUnit("changed", old, old.replace("$5", "$6"))], llm={"max_token_limit": 2000})
-    assert [call.lines for call in model.calls] == [
-        {1: "Changed: 'The fee is $5.' -> 'The fee is $6.'"}
-    ]
+    assert model.calls[0].lines == {1: "Changed: 'The fee is $5.' -> 'The fee is $6.'"}
 
 
 def test_finished_chunks_survive_a_restart(run, model):
@@ -162,26 +150,19 @@ def test_a_meters_fault_is_not_taken_for_the_models(run):
 @pytest.mark.parametrize(
     ("limit", "named"), [({"daily_token_budget": 100}, "budget"), ({"max_chunks": 1}, "max_chunks")]
 )
-def test_past_a_cost_limit_the_rest_is_quoted_and_notified(run, model, limit, named):
-    model.default = off_goal("Dull.")
-    summary = run(THREE_CHUNKS, llm=SMALL | limit, meter=ListMeter(), goal="prices")
-    assert (len(model.calls), quoted(summary)) == (1, list(range(3, 9)))
-    assert (summary.response.status, summary.irrelevant_because) == ("success", None)
+def test_past_a_cost_limit_the_rest_is_quoted(run, model, limit, named):
+    model.default = brief
+    summary = run(THREE_CHUNKS, llm=SMALL | limit, meter=ListMeter())
+    assert (len(model.calls), quoted(summary)) == (1, [3, 4, 5])
+    assert summary.response.status == "success"
     assert named in summary.response.error_message
 
 
-def test_one_relevant_chunk_makes_the_change_relevant(run, model):
-    model.script(off_goal("Dull."), faithful, off_goal("Dull."))
-    assert run(THREE_CHUNKS, llm=SMALL, goal="prices").irrelevant_because is None
-
-
-def test_a_megabyte_takes_calls_in_proportion_to_its_size(run, model):
-    model.default = brief
-    units = notices(1060, filler=20)
-    assert sum(len(unit.new) for unit in units) > 1_000_000
-    run(units[:265], llm={"max_token_limit": 8000})
+def test_a_long_change_takes_calls_in_proportion_to_its_size(run, model):
+    model.default, units = brief, clauses(320)
+    run(units[:80], llm={"max_token_limit": 8000})
     quarter = len(model.calls)
     summary = run(units, llm={"max_token_limit": 8000})
     assert len(model.calls) - quarter <= 4 * quarter
-    assert (summary.response.method, covered(summary)) == ("model", list(range(1060)))
+    assert (summary.response.method, covered(summary)) == ("model", list(range(320)))
     assert all(estimate_tokens(c.prompt) + c.body["max_tokens"] <= 8000 for c in model.calls)

@@ -38,7 +38,7 @@ def test_a_real_model_cannot_hide_or_invent(limit, chunks):
     assert sum(use["purpose"] == "summary" for use in meter.records) >= chunks
     assert '"points"' in response.raw_response
     assert "failed" not in (response.error_message or "")
-    assert covered(summary) == [0, 1, 2]
+    assert (covered(summary), summary.sources[-1].kind == "rest") == ([0, 1, 2], False)
     assert "149" in told
     assert set(re.findall(r"\d{2,}", told)) <= {"199", "149"}
     assert {url for urls in response.url_list for url in urls} == {PAGE, *BERTH.urls, *FERRY.urls}

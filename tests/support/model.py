@@ -48,6 +48,10 @@ class Call:
     def is_merge(self):
         return self.messages[-1]["content"].startswith(("Notes:", "笔记："))
 
+    @property
+    def is_judging(self):
+        return '"outside"' in self.messages[0]["content"]
+
 
 def point(units, summary, headline=None, importance=3):
     return {
@@ -64,18 +68,24 @@ def points(*listed, **fields):
 
 def faithful(call):
     """One point for each change, in the change's own words after "Model says"."""
-    if call.is_merge:
-        return points()
+    if call.is_judging:
+        return {"reason": "", "outside": []}
+    said = "" if call.is_merge else "Model says "
     return points(
-        *(
-            point([n], f"Model says {line[:600]}", "Model headline")
-            for n, line in call.lines.items()
-        )
+        *(point([n], said + line[:600], "Model headline") for n, line in call.lines.items())
     )
 
 
-def off_goal(reason):
-    return lambda call: {**faithful(call), "verdict": "irrelevant", "reason": reason}
+def off_goal(reason, but="\0"):
+    """Finds all of the page's changes outside the goal, but those that hold `but`."""
+
+    def answer(call):
+        own = (
+            n for n, line in call.lines.items() if "A major change" not in line and but not in line
+        )
+        return {"reason": reason, "outside": list(own)} if call.is_judging else faithful(call)
+
+    return answer
 
 
 def api_error(status, message="Something went wrong", code=None, headers=None):

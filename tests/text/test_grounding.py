@@ -105,8 +105,8 @@ def test_a_footnote_mark_is_no_digit_of_the_price():
 
 
 def test_a_claim_may_count_the_things_it_speaks_of():
-    assert Evidence("a, b, c").unsupported("3 new reports", item_count=3) == []
-    assert Evidence("a, b, c").unsupported("ready in 3 days", item_count=3) == ["3 days"]
+    assert Evidence("a, b, c").unsupported("3 new reports", [3]) == []
+    assert Evidence("a, b, c").unsupported("ready in 3 days", [3]) == ["3 days"]
 
 
 def test_background_supports_numbers_but_not_links():

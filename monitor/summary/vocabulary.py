@@ -1,0 +1,187 @@
+"""What the words of a sentence show: its terms, figures and names, and the cues in `words/`."""
+
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.text.links import URL
+from monitor.text.sentences import UNSPACED
+from monitor.text.terms import query_terms
+
+FORCES = frozenset({"negation", "duty", "permission", "limit"})
+
+_WORD = re.compile(r"[A-Za-zÀ-ɏ]+(?:['’]t\b)?")
+_ADDRESS = re.compile(rf"{URL.pattern}|[\w.+-]{{1,64}}@[\w.-]+|\[email.protected\]\S*|\(/\S*\)")
+_NUMBER_WORD = (
+    r"(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|\w{3,5}teen|twenty|thirty|forty"
+    r"|fifty|sixty|ninety)\b"
+)
+_SPELLED_TOO = re.compile(rf"\b(?:{_NUMBER_WORD}[ -]){{1,2}}\((\d+)\)", re.IGNORECASE)
+FIGURE = re.compile(
+    r"(?P<sign>[$€£¥￥₹] ?)?(?<![A-Za-z\d])(?P<number>(?:(?<!\S)[-−])?\d+(?:[.,:]\d+)*"
+    rf"|{_NUMBER_WORD}|[一二两三四五六七八九十百]+(?=[天日年周元]|个|小时))"
+    r"(?P<unit>\)?[ -]?(?:%|[€£元]|[万亿]|个?(?:工作日|小时)|个月|天|日内|分钟|周岁|美元"
+    r"|(?<!\d{4})年|(?:(?:business|working|calendar) )?(?:(?:minute|hour|day|week|month|year)s?"
+    r"|dollars?|euros?|percent|usd|eur|gbp|kr|[kmgt]b|kg)\b))?",
+    re.IGNORECASE,
+)
+_REFERENCE = re.compile(
+    r"\b(?:sections?|clauses?|articles?|paragraphs?|exhibit|annex|§) ?[\dA-Z][\d.]*\b"
+    r"|\((?:[a-z]|[ivx]{2,4}|\d)\)|第[\d.一二三四五六七八九十]+[条章节款]",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"(?<![.!?:“\"(] )(?<![“\"(])(?<!^)\b[A-ZÀ-Þ][A-Za-zÀ-ɏ\d]+")
+
+
+class Cue(NamedTuple):
+    kind: str
+    word: str
+    start: int
+    end: int
+
+
+class Figure(NamedTuple):
+    number: str
+    unit: str
+    """Empty for a bare number."""
+
+
+@lru_cache(maxsize=4096)
+def cues(text: str) -> tuple[Cue, ...]:
+    """Each word or phrase of the vocabulary that stands in `text`, in order."""
+    matches = list(_WORD.finditer(text))
+    words = [match[0].lower().replace("’", "'") for match in matches]
+    found = [
+        Cue(kind, entry, matches[at].start(), matches[at + len(rest)].end())
+        for at, word in enumerate(words)
+        for kind, entry, rest in _entries_opened_by(word)
+        if not rest
+        or tuple(word.removesuffix("s") for word in words[at + 1 :][: len(rest)]) == rest
+        if not _is_lookalike(entry, matches[at])
+    ]
+    if not text.isascii():
+        pattern, kinds = _unspaced_entries()
+        found += [Cue(k, m[0], *m.span()) for m in pattern.finditer(text) for k in kinds[m[0]]]
+    return tuple(sorted(found, key=lambda cue: cue.start))
+
+
+def kinds_in(text: str) -> set[str]:
+    return {cue.kind for cue in cues(text)}
+
+
+@lru_cache(maxsize=4096)
+def terms(text: str) -> frozenset[str]:
+    """Word stems, numbers and pairs of Chinese characters, less those that carry no meaning."""
+    return frozenset(query_terms(prose(text))) - _fillers()
+
+
+@lru_cache(maxsize=4096)
+def roots(text: str) -> frozenset[str]:
+    """Terms cut so short that "terminate" meets "termination", less "not", "may" and the like."""
+    return frozenset(term[:5] for term in terms(text) - _small_words())
+
+
+def prose(text: str) -> str:
+    """Less links, mail addresses and references to other clauses. "Ten (10) days" is "10 days"."""
+    return _REFERENCE.sub(" ", _SPELLED_TOO.sub(r"\1", _ADDRESS.sub(" ", text)))
+
+
+def references(text: str) -> int:
+    return sum(not found.startswith("(") for found in _REFERENCE.findall(text))
+
+
+def leans_back(text: str) -> bool:
+    """Whether a sentence makes sense only after the one before it."""
+    return any(cue.kind == "follows" and cue.start < 2 for cue in cues(text))
+
+
+def addresses(text: str) -> list[str]:
+    return _ADDRESS.findall(text)
+
+
+def figures(text: str) -> set[Figure]:
+    """A number in words counts only with a unit."""
+    found = set()
+    for match in FIGURE.finditer(prose(text)):
+        unit = f"{match['sign'] or ''}{match['unit'] or ''}".strip(" )-").lower().removesuffix("s")
+        number = match["number"].lower().removesuffix(".00")
+        if number[-1].isdigit():
+            found.add(Figure(number, unit))
+        elif unit:
+            from monitor.text.numbers import find_quantities
+
+            found |= {Figure(str(v), unit) for one in find_quantities(number) for v in one.values}
+    return found
+
+
+def names(text: str) -> set[str]:
+    """Words with a capital that do not open a sentence."""
+    return set() if text.isupper() else set(_NAME.findall(prose(text)))
+
+
+def size(found: frozenset[str]) -> float:
+    """In words: pairs of Chinese characters overlap, so each is half of one."""
+    return sum(0.5 if term[0] > "\u2fff" else 1 for term in found)
+
+
+def _is_lookalike(entry: str, word: re.Match[str]) -> bool:
+    """The month of May, "No. 5", and "but not limited to"."""
+    following = word.string[word.end() :][:12].lower()
+    if entry == "may":
+        return word[0] == "May"
+    if entry in ("not", "without"):
+        return following.startswith((" limited to", " limitation", " only"))
+    return entry == "no" and following.startswith(". ") and following[2:3].isdigit()
+
+
+@cache
+def _entries() -> list[tuple[str, str]]:
+    files = sorted(Path(__file__).with_name("words").glob("*.toml"))
+    return [
+        (kind, " ".join(entry.split()))
+        for file in files
+        for kind, listed in tomllib.loads(file.read_text("utf-8")).items()
+        for entry in listed.split(",")
+    ]
+
+
+@cache
+def _by_opening() -> dict[str, list[tuple[str, str, tuple[str, ...]]]]:
+    found = defaultdict(list)
+    for kind, entry in _entries():
+        first, *rest = entry.split()
+        if kind != "filler":
+            star = "*" if entry.endswith("*") and not rest else ""
+            words = tuple(word.rstrip("*").removesuffix("s") for word in rest)
+            found[first.rstrip("*") + star].append((kind, entry, words))
+    return dict(found)
+
+
+@lru_cache(maxsize=20_000)
+def _entries_opened_by(word: str) -> list[tuple[str, str, tuple[str, ...]]]:
+    openings = [word, *(f"{word[:length]}*" for length in range(3, min(len(word), 20) + 1))]
+    return [entry for opening in openings for entry in _by_opening().get(opening, ())]
+
+
+@cache
+def _unspaced_entries() -> tuple[re.Pattern[str], dict[str, list[str]]]:
+    kinds = defaultdict(list)
+    for kind, entry in _entries():
+        if entry[0] >= UNSPACED[0]:
+            kinds[entry].append(kind)
+    return re.compile("|".join(sorted(kinds, key=len, reverse=True))), kinds
+
+
+@cache
+def _fillers() -> frozenset[str]:
+    return frozenset(query_terms(" ".join(entry for kind, entry in _entries() if kind == "filler")))
+
+
+@cache
+def _small_words() -> frozenset[str]:
+    kinds = {"negation", "reader", "owner"}
+    words = [entry for kind, entry in _entries() if kind in kinds]
+    return frozenset(query_terms(" ".join([*words, "may can must now new"])))
