@@ -46,6 +46,8 @@ class Block:
     """The id of the post that it opens, for posts that have no link to go by."""
     bold: str = ""
     """Its opening words, if they are bold or underlined."""
+    nesting: int = 0
+    """How many lists it stands in."""
     cells: Sequence[str] = ()
     """The cells of the table row that it is, or is a part of."""
     columns: tuple[str, ...] = ()

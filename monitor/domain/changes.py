@@ -35,8 +35,8 @@ class ChangeUnit:
     """The heading or lead-in that it stood under before, if it moved."""
     in_main: bool = True
     """False beside or around the page's main content."""
-    implied_headings: int = 0
-    """How many of its innermost headings the page sets off only by bold type or a number."""
+    marked_heading: str | None = None
+    """The nearest heading that the markup names, or "", where that is not `heading`."""
 
 
 @dataclass(frozen=True, slots=True)

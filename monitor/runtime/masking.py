@@ -67,7 +67,7 @@ class SecretMask:
         )
 
     def _hide_in_unit(self, unit: ChangeUnit) -> ChangeUnit:
-        keys = ("old", "new", "heading", "title", "lead_in", "moved_from")
+        keys = ("old", "new", "heading", "title", "lead_in", "moved_from", "marked_heading")
         texts = {key: self._deep(getattr(unit, key)) for key in keys}
         texts |= {key: tuple(self._deep(getattr(unit, key))) for key in ("sections", "columns")}
         urls = tuple(url for url in map(self.hide, unit.urls) if url.startswith("http"))

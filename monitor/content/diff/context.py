@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from monitor.content.diff.places import is_label
+from monitor.content.diff.numbering import bare_values, without_number
+from monitor.content.diff.places import Place, is_label, places_of
 from monitor.content.page import CONTENT, Block
-from monitor.text.facts import has_status, is_bare_value
+from monitor.text.facts import has_status
 
 Context = tuple[str | None, str | None, str | None, str | None]
 """A block's label, its heading, the heading above that, and the list that holds a record."""
@@ -29,6 +30,10 @@ class Contexts:
         self._states = headings if has_states and len(headings) <= 8 else set()
 
     @cached_property
+    def places(self) -> dict[Block, Place]:
+        return places_of(self._pages[0]) | places_of(self._pages[1])
+
+    @cached_property
     def _lasting(self) -> set[str | None]:
         old, new = ({b.text for b in page if b.region in CONTENT} for page in self._pages)
         return {*(old & new)}
@@ -41,7 +46,18 @@ class Contexts:
         return self.label(block), block.heading, self._outer.get(block), None
 
     def label(self, block: Block) -> str | None:
-        return self.labels.get(block) or self._captions.get(block)
+        row = block.cells[0] if len(block.columns) == 1 and block.cells[0] != block.text else None
+        return self.labels.get(block) or self._captions.get(block) or row
+
+    def name(self, block: Block) -> str | None:
+        """A clause's own name, which it keeps when it is renumbered."""
+        return None if block.kind == "record" else _bare(self.places[block].name)
+
+    def section(self, block: Block) -> str | None:
+        """The name of the section that it is a part of."""
+        place = self.places[block]
+        headings = [text for text in place.headings if text != place.name]
+        return _bare(headings[-1]) if headings else None
 
     def moved(self, old: Block, new: Block) -> tuple[str, str] | None:
         """What it stood under and now stands under, unless one of those was merely reworded."""
@@ -88,6 +104,10 @@ class Contexts:
                 for below in page[at + 1 : at + 2]:
                     self._captions.pop(below, None)
         return [(old[at], new[at]) for at in places]
+
+
+def _bare(title: str | None) -> str | None:
+    return title and without_number(title).rstrip(".:：。").casefold()
 
 
 def _is_label_of(above: Block, block: Block) -> bool:
@@ -137,9 +157,9 @@ def _outer_headings(blocks: Sequence[Block]) -> dict[Block, str]:
 
 
 def _labels(blocks: Sequence[Block]) -> dict[Block, str]:
-    labels, label = {}, None
+    labels, label, values = {}, None, bare_values(blocks)
     for block in blocks:
-        if block.kind == "text" and is_bare_value(block.text):
+        if block in values:
             if label:
                 labels[block] = label
         elif block.region not in CONTENT:

@@ -3,14 +3,19 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from monitor.content.diff.context import Contexts
+from monitor.content.diff.likeness import stems
+from monitor.content.diff.reworded import reworded
 from monitor.content.links import link_identity, untracked
 from monitor.content.page import CONTENT, SEPARATOR, Block
+from monitor.text.facts import has_date, is_bare_value
 
-_SIMILAR = 55
 _WINDOW = 60
+_EDITED, _SIMILAR = 80, 55
+"""How much of its spelling a block keeps in its place, out of 100: surely, and probably."""
+_SMALL_GAP = 3
 
 Key = Callable[[Block], Hashable]
 
@@ -181,29 +186,60 @@ class Matching:
         yield from (gap for gap in gaps.values() if all(gap))
 
     def pair_similar(self) -> None:
-        """Pair edited blocks: in place first, then those that were also moved."""
+        """Pair edited blocks: by spelling in their place, by words anywhere, by place alone."""
+        if not (self.gone and self.come):
+            return
+        # In a shuffled list, a record's place says nothing.
+        has_order = 5 * len(self.in_order()) >= 4 * len(self.became)
         for gone, come in list(self.gaps()):
-            self._pair_closest(gone, come, _SIMILAR)
-            gone = [block for block in gone if block not in self.became]
-            come = [block for block in come if block not in self.was]
-            if len(gone) == len(come):
-                for old, new in zip(gone, come, strict=True):
-                    if _is_rewritten(old, new):
-                        self.pair(old, new)
+            if has_order or gone[0].kind != "record":
+                self._pair_closest(gone, come, _EDITED)
         self.settle()
-        gone, come = (
-            [block for block in side if block.kind != "item" and len(block.text) > 40]
-            for side in (self.gone, self.come)
+        self._pair_reworded()
+        for gone, come in list(self.gaps()):
+            if has_order or gone[0].kind != "record":
+                self._pair_in_place(gone, come)
+        self.settle()
+        # A section's only paragraph has that section for its place, wherever it went.
+        if self.gone and self.come:
+            self.pair_by_name(self._section_of_paragraph)
+
+    def _pair_in_place(self, gone: list[Block], come: list[Block]) -> None:
+        self._pair_closest(gone, come, _SIMILAR)
+        gone = [block for block in gone if block not in self.became]
+        come = [block for block in come if block not in self.was]
+        if len(gone) == len(come):
+            for old, new in zip(gone, come, strict=True):
+                if _is_rewritten(old, new):
+                    self.pair(old, new)
+
+    def _pair_reworded(self) -> None:
+        small = [gap for gap in self.gaps() if sum(map(len, gap)) <= 4 * _SMALL_GAP]
+        gaps = {block: at for at, gap in enumerate(small) for side in gap for block in side}
+        for old, new in reworded(
+            self.gone,
+            self.come,
+            self.new,
+            self.contexts,
+            are_beside=lambda old, new: gaps.get(old, -1) == gaps.get(new),
+            may_pair=partial(_may_pair, alone=False),
+        ):
+            self.pair(old, new)
+        self.settle()
+
+    def _section_of_paragraph(self, block: Block) -> str | None:
+        is_paragraph = block.kind == "text" and block.region == "main"
+        return (
+            self.contexts.section(block) if is_paragraph and not self.contexts.name(block) else None
         )
-        self._pair_closest(gone, come, 85)
-        self.settle()
 
     def _pair_closest(self, gone: list[Block], come: list[Block], least: int) -> None:
         if not (gone and come):
             return
         from rapidfuzz.fuzz import ratio
 
-        scores = []
+        scores, alone = [], len(gone) == len(come) == 1
+        is_crowded = min(len(gone), len(come)) > _SMALL_GAP and len(gone) != len(come)
         # The window keeps the cost linear; it narrows further for very long runs.
         window = _WINDOW if len(gone) < 1000 else _WINDOW // 6
         for i, old in enumerate(gone):
@@ -211,7 +247,10 @@ class Matching:
             for j in range(max(0, middle - window), min(len(come), middle + window + 1)):
                 new = come[j]
                 score = ratio(old.text[:1000], new.text[:1000], score_cutoff=least)
-                if score and _may_pair(old, new, score, alone=len(gone) == len(come) == 1):
+                # Among many, some are spelled a little alike by chance.
+                if not score or (is_crowded and score < _EDITED and old.text[:12] != new.text[:12]):
+                    continue
+                if _may_pair(old, new, score, alone=alone) and _keeps_fields(old, new, alone=alone):
                     scores.append((-score, abs(j - middle), i, j))
         for *_, i, j in sorted(scores):
             if gone[i] not in self.became and come[j] not in self.was:
@@ -232,6 +271,15 @@ class Matching:
         return numbers
 
 
+def _keeps_fields(old: Block, new: Block, *, alone: bool) -> bool:
+    """Any two records spell their field names alike, so their values must bear a pair out."""
+    if old.kind != "record" or old.identity:
+        return True
+    was, now = (set(block.text.split(SEPARATOR)) for block in (old, new))
+    are_figures = alone and all(is_bare_value(field.partition(": ")[2]) for field in was - now)
+    return are_figures or 2 * len(was & now) >= len(was)
+
+
 def _may_pair(old: Block, new: Block, score: float, *, alone: bool) -> bool:
     if _tier(old) != _tier(new):
         return False
@@ -243,8 +291,19 @@ def _may_pair(old: Block, new: Block, score: float, *, alone: bool) -> bool:
         return old.title == new.title or (alone and score >= 85) or own_link(old) == own_link(new)
     if old.kind == new.kind == "row" and old.identity != new.identity:
         is_address = bool(old.anchors) and old.anchors[0][0] in (old.identity or "")
-        return (alone or score >= 85) and not is_address
+        return (alone or score >= 85) and not is_address and not _are_other_names(old, new)
     return True
+
+
+def _are_other_names(old: Block, new: Block) -> bool:
+    """One vendor in the place of another is not an edit, however much else they share."""
+    from rapidfuzz.fuzz import ratio
+
+    was, now = old.identity or "", new.identity or ""
+    if not (was and now) or any(is_bare_value(name) or has_date(name) for name in (was, now)):
+        return False
+    before, after = stems(was), stems(now)
+    return 2 * len(before & after) < min(len(before), len(after)) and ratio(was, now) < _EDITED
 
 
 def _is_rewritten(old: Block, new: Block) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from monitor.content.page import Block
-from monitor.text.facts import DATE, pattern
+from monitor.text.facts import DATE, is_bare_value, is_date, pattern
 
 _NUMBERED = re.compile(
     r"(?:[(（#第]|§ ?|(?:Article|Section|Clause|Step) )?(?:\d+\.)*"
@@ -13,6 +13,7 @@ _NUMBERED = re.compile(
     r"|[一二三四五六七八九十]{1,3}(?=[）、条章]))"
     r"[.)）、条章:]?[ |]*"
 )
+_SECTION = re.compile(r"(\d{1,3}(?:\.\d{1,3})*)([.)）、]?) ?(?=[^\W\d]|[\"“‘'«(（【《])")
 _CHINESE = "一二三四五六七八九"
 _ROMAN = [
     tens + units
@@ -51,6 +52,33 @@ def split_number(text: str) -> Numbered | None:
     if match[0].rstrip().isdigit() or pattern(DATE).match(text):
         return None
     return Numbered(_values(match[1].lower()), text[match.end() :])
+
+
+def section_number(text: str) -> tuple[int, ...]:
+    """(4, 2) for "4.2 Refunds", and (4,) for "4. Payment"."""
+    match = _SECTION.match(text)
+    if not match or not (match[2] or "." in match[1]) or is_date(text):
+        return ()
+    return tuple(map(int, match[1].split(".")))
+
+
+def without_number(text: str) -> str:
+    if match := _SECTION.match(text):
+        return text[match.end() :] if section_number(text) else text
+    numbered = None if text[:1].isdigit() else split_number(text)
+    return numbered.rest if numbered else text
+
+
+def bare_values(blocks: Sequence[Block]) -> set[Block]:
+    """Numbers and states. "2.5 GB" is one, but "2.5 Fees" after "2. Payment" is a title."""
+    found, chapter = set(), None
+    for block in blocks:
+        number = section_number(block.text) if block.text[0].isdigit() else ()
+        if len(number) == 1:
+            chapter = number[0]
+        elif block.kind == "text" and is_bare_value(block.text) and chapter not in number[:1]:
+            found.add(block)
+    return found
 
 
 def _values(number: str) -> set[int]:

@@ -2,16 +2,24 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from functools import cached_property
 
 from monitor.content.diff.context import Contexts
-from monitor.content.diff.places import Place, places_of
+from monitor.content.diff.likeness import stems
+from monitor.content.diff.numbering import split_number
+from monitor.content.diff.places import Place
 from monitor.content.links import link_identity
-from monitor.content.page import SEPARATOR, Block, Page, width
+from monitor.content.page import SEPARATOR, Block, Page, plain, width
+from monitor.content.read.html import fragment_text
 from monitor.domain.changes import ChangeKind, ChangeUnit, Form
-from monitor.text.facts import has_date, has_price, is_bare_value, pattern
+from monitor.domain.errors import ContentError
+from monitor.text.facts import has_date, has_price, has_status, is_bare_value, pattern
 
 _STEM = r"[\u3040-\u9fff]{2}|\b(?!your|this|that|with|will|from|have)\w{4}"
+_NAMED = re.compile(r"(?:\w+\.)?name: ", re.IGNORECASE)
+_MARKUP = re.compile(r"</(?:p|a|b|i|em|strong|span|div|li|h\d)>|<br ?/?>|&(?:#x?\w+|[a-z]{2,6});")
+_LONGEST_NAME = 100
 _DOCUMENT = 3000
 """The length of prose from which a few links in it are references, not a listing."""
 
@@ -20,19 +28,21 @@ class Wording:
     def __init__(self, old: Page, new: Page, contexts: Contexts) -> None:
         self._old, self._new = old, new
         self._contexts = contexts
-
-    @cached_property
-    def _places(self) -> dict[Block, Place]:
-        return places_of(self._old.blocks) | places_of(self._new.blocks)
+        self._titles: dict[str, bool] = {}
 
     def unit(self, old: Block | None, new: Block | None) -> ChangeUnit:
         block = new or old
         assert block is not None
         place = self._place(block)
         *sections, heading = place.headings or (None,)
+        marked = None if _repeats(block.heading, self._new.title) else block.heading
         form = self._form(block)
         moved = self._contexts.moved(old, new) if old and new else None
-        before, after = self._texts(old, new, heading, moved)
+        before, after = self._texts(old, new, marked, moved)
+        title = _title(block, form)
+        if block.kind == "record":
+            title = title and _without_tags(title)
+            before, after = _readable(before, after), _readable(after, before)
         urls = block.links
         if old and new and new.kind != "item":
             known = set(old.links)
@@ -44,23 +54,44 @@ class Wording:
             after,
             urls,
             heading,
-            _title(block, form),
+            title,
             form,
             tuple(filter(None, sections)),
             place.lead_in,
             _columns(block, after or before or ""),
             moved[0] if moved else None,
             block.region == "main",
-            place.implied,
+            None if marked == heading else marked or "",
         )
 
     def _place(self, block: Block) -> Place:
         if self._new.format in ("JSON", "XML"):
             return Place((block.heading,) if block.heading else ())
-        place = self._places[block]
-        marked = place.headings[: len(place.headings) - place.implied]
-        titles = [at for at, text in enumerate(marked, 1) if _repeats(text, self._new.title)]
-        return place._replace(headings=place.headings[max(titles, default=0) :])
+        place = self._contexts.places[block]
+        headings = place.headings
+        named = [at for at, text in enumerate(headings, 1) if self._is_title(text)]
+        if not named and len(headings) > 1 and headings[0] in self._overall:
+            named = [1]
+        return place._replace(headings=headings[max(named, default=0) :])
+
+    def _is_title(self, heading: str) -> bool:
+        if heading not in self._titles:
+            titles = [page.title for page in (self._old, self._new) if page.title]
+            self._titles[heading] = any(_repeats(heading, title) for title in titles) or (
+                heading in self._overall and any(_rewords(heading, title) for title in titles)
+            )
+        return self._titles[heading]
+
+    @cached_property
+    def _overall(self) -> set[str]:
+        """What heads a whole page: its only heading of the first rank, or its first line."""
+        found: set[str] = set()
+        for page in (self._old, self._new):
+            main = [block for block in page.blocks if block.region == "main"]
+            tops = [block.text.lstrip("# ") for block in main if block.level == 1]
+            found.update(tops if len(tops) == 1 else ())
+            found.update(b.text for b in main[:2] if b.bold and not split_number(b.text))
+        return found
 
     def _texts(
         self,
@@ -70,9 +101,9 @@ class Wording:
         moved: tuple[str, str] | None,
     ) -> tuple[str | None, str | None]:
         """A bare value goes after its label, and equal texts get what tells them apart."""
-        was, now = (block and self._contexts.labels.get(block) for block in (old, new))
+        was, now = (self._contexts.labels.get(block) if block else None for block in (old, new))
         if not (old and new):
-            return old and _under(was, old), new and _under(now, new)
+            return _under(was, old) if old else None, _under(now, new) if new else None
         if old.text == new.text:
             was, now = moved or (None, None)
         elif not (was and now):
@@ -100,7 +131,7 @@ class Wording:
         """Whether it is a listing's entry, rather than a row or a clause that holds a link."""
         title = block.title or ""
         if block.kind == "record":
-            return bool(title and (block.anchors or not block.text.startswith("name: ")))
+            return bool(title and (block.anchors or not _NAMED.match(block.text)))
         if block.kind != "item":
             return False
         if block.level or self._new.format == "feed":
@@ -137,7 +168,31 @@ def _title(block: Block, form: Form) -> str | None:
         return block.title
     cells = block.cells or (block.text.split(SEPARATOR) if form == "row" else ())
     name = next((cell for cell in cells if any(map(str.isalpha, cell))), None)
-    return name if name and width(name) <= 200 and not is_bare_value(name) else None
+    if not name or is_bare_value(name):
+        return None
+    first_line = plain(block.marked.partition(SEPARATOR)[0])
+    if width(name) > 40 and name.startswith(first_line) and any(map(str.isalpha, first_line)):
+        name = first_line
+    return name.rstrip(":： ") if len(name) <= _LONGEST_NAME else _opening(name)
+
+
+def _opening(text: str) -> str:
+    return re.sub(r"[ ,;][^ ,;]{0,20}$", "", text[:_LONGEST_NAME]).rstrip(" ,;") + "…"
+
+
+def _readable(record: str | None, other: str | None) -> str | None:
+    """Its fields without their HTML, unless the edit is in just that."""
+    if not record or not _MARKUP.search(record):
+        return record
+    others = {_without_tags(field): field for field in (other or "").split(SEPARATOR)}
+    fields = [(_without_tags(field), field) for field in record.split(SEPARATOR)]
+    return SEPARATOR.join(text if others.get(text, raw) == raw else raw for text, raw in fields)
+
+
+def _without_tags(text: str) -> str:
+    with suppress(ContentError):
+        return fragment_text(text, "").text if _MARKUP.search(text) else text
+    return text
 
 
 def _by_cell(block: Block) -> str:
@@ -160,7 +215,9 @@ def _columns(block: Block, text: str) -> tuple[str, ...]:
 
 
 def are_unrelated(old: Block, new: Block) -> bool:
-    """Two sentences that have only their place in common: one went, and another came."""
+    """Two sentences or entries that have only their place in common: one went, another came."""
+    if old.kind == new.kind == "entry" and _is_a_thing(old.text) and _is_a_thing(new.text):
+        return stems(old.text).isdisjoint(stems(new.text)) and not _are_respelled(old, new)
     sentences = [block.text for block in (old, new) if block.kind in ("text", "entry", "step")]
     if len(sentences) < 2 or not all(width(s) >= 25 and s.endswith((".", "。")) for s in sentences):
         return False
@@ -170,10 +227,34 @@ def are_unrelated(old: Block, new: Block) -> bool:
     return bool(before and after) and len(before & after) * 8 < min(len(before), len(after))
 
 
+def _is_a_thing(text: str) -> bool:
+    """As a list names them, where a figure or a state is the value of its place."""
+    return any(map(str.isalpha, text)) and not (any(map(str.isdigit, text)) or has_status(text))
+
+
+def _are_respelled(old: Block, new: Block) -> bool:
+    from rapidfuzz.fuzz import ratio
+
+    return ratio(old.text[:1000].casefold(), new.text[:1000].casefold()) >= 60
+
+
 def _repeats(heading: str | None, page_title: str | None) -> bool:
     """Whether it is the page's title, with or without the site's name."""
-    title = (page_title or "").casefold()
-    return (heading or "").casefold() in (title, *re.split(r" [|·–—-] |[_｜]", title))
+    return (heading or "").casefold() in _parts(page_title or "")
+
+
+def _rewords(heading: str, page_title: str) -> bool:
+    from rapidfuzz.fuzz import ratio, token_set_ratio
+
+    text = heading.casefold().rstrip(".")
+    return any(
+        max(ratio(text, one), token_set_ratio(text, one)) >= 80 for one in _parts(page_title)[:2]
+    )
+
+
+def _parts(page_title: str) -> tuple[str, ...]:
+    title = page_title.casefold()
+    return title, *re.split(r" [|·–—-] |[_｜]", title)
 
 
 def _is_price_tag(block: Block) -> bool:

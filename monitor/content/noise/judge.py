@@ -106,7 +106,10 @@ class _Comparison:
         )
         matching.pair_by(lambda b: labels.get(b) and (labels[b], b.location, b.region))
         matching.pair_by(lambda block: (matching.signature(block), block.region))
-        matching.pair_by_name(line_label, page_wide=False)
+        matching.pair_by_name(
+            lambda b: (label := line_label(b)) and (label, self._contexts.of(b)), page_wide=False
+        )
+        matching.pair_by_name(line_label)
         matching.pair_similar()
         matching.pair_by_name(lambda block: block.kind == "item" and block.title)
 

@@ -108,12 +108,12 @@ def _find_all_noise(
 
 def _masked(unit: ChangeUnit, hide: Callable[[str], str]) -> ChangeUnit:
     old, new, heading = (text and hide(text) for text in (unit.old, unit.new, _heading(unit)))
-    return replace(unit, old=old, new=new, heading=heading, implied_headings=0)
+    return replace(unit, old=old, new=new, heading=heading, marked_heading=None)
 
 
 def _heading(unit: ChangeUnit) -> str | None:
     """The heading that the markup names. An implied one is a guess, and may be the noise itself."""
-    return (None, *unit.sections, unit.heading)[-1 - unit.implied_headings]
+    return unit.heading if unit.marked_heading is None else unit.marked_heading or None
 
 
 def _as_unit(difference: Ignored) -> ChangeUnit:

@@ -1,4 +1,4 @@
-"""What markup says within a line: icons that stand for words, and numbers that only tags part."""
+"""What markup says within a line: icons that stand for words, and words that only tags part."""
 
 import re
 from collections.abc import Mapping
@@ -40,9 +40,14 @@ _SCRIPTS = {
 }
 _SCRIPT = re.compile(r"[-−]?[0-9]{1,3}(?:,[0-9]{1,3})*")
 _HEAVY = re.compile(r"font-weight: ?(?:bold|[6-9]00)")
-_SEAM = rf"{CLOSE}+{OPEN}+[{COUNTER}{CLOCK}{AGE}]?"
+_SEAM = rf"{CLOSE}*{OPEN}+[{COUNTER}{CLOCK}{AGE}]?"
 # An odometer has an element for each digit, and is one number.
-_TOUCHING = re.compile(rf"\d(?={_SEAM}\d\d)|\d\d(?={_SEAM}\d)")
+_NUMBERS = rf"(?<=\d{CLOSE})(?={_SEAM}\d\d)|(?<=\d\d{CLOSE})(?={_SEAM}\d)"
+_WORDS = (
+    rf"(?:(?<=[a-z]{{3}}{CLOSE})|(?<=[\d.:!?)]{CLOSE}))(?={_SEAM}[A-Z][a-z])"
+    rf"|(?<=[a-z]{{3}}{CLOSE})(?={_SEAM}(?:\d|\([a-z]{{3}}))"
+)
+_TOUCHING = re.compile(rf"{CLOSE}(?:{_NUMBERS}|{_WORDS})")
 
 
 def stated(attributes: Mapping[str, str | None], title: str = "", *, in_cell: bool = False) -> str:
@@ -80,5 +85,5 @@ def in_script(tag: str, text: str, before: str) -> str | None:
 
 
 def spaced(marked: str) -> str:
-    """Adds the space that a style sheet puts between two elements that hold numbers."""
-    return _TOUCHING.sub(r"\g<0> ", marked) if CLOSE + OPEN in marked else marked
+    """Adds the space that a style sheet puts between two elements that hold words or numbers."""
+    return _TOUCHING.sub(f" {CLOSE}", marked) if CLOSE + OPEN in marked else marked

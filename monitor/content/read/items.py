@@ -5,12 +5,17 @@ from collections import Counter
 from dataclasses import replace
 from itertools import groupby, pairwise
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from monitor.content.page import AGE, CLOSE, COUNTER, OPEN, SEPARATOR, Block, Kind, plain, width
+from monitor.content.read.cards import are_records, name_columns, without_dividers
 from monitor.content.read.tables import Table
 from monitor.text.counters import is_counter_label
 from monitor.text.facts import has_date
 from monitor.text.relative_time import is_short_age
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
 
 Child = tuple[str, str, int, int]
 """An element's tag, its shape (tag and first class), and the range of its blocks."""
@@ -26,6 +31,7 @@ _READ_ON = re.compile(
     re.I,
 )
 _BYLINE = re.compile(r"/(?:members?|users?|u|authors?|profile|tags?|category)[/?]|/@[^/]*$")
+_SEAM = re.compile(rf"(?<![“(（《{CLOSE}]){CLOSE}++{OPEN}++(?![”)）》.,;。，])")
 _COUNT = re.compile(r"[\d.,]+\s?[kKmM万]?")
 
 
@@ -42,22 +48,91 @@ def group_children(blocks: list[Block], children: list[Child], location: str) ->
         shapes[child[1]] = shapes.get(child[1], 0) + 1
     if 1 < len(shapes) < len(children) or "dt" in shapes:
         children = _join_runs(blocks, children, shapes)
-    grouped: list[Block] = []
-    first = done = children[0][2]
-    for tag, shape, start, end in children:
+    found: dict[Child, Block] = {}
+    for child in children:
+        tag, shape, start, end = child
         if tag in _NEVER or not 0 < end - start <= _MAX_LINES:
             continue
         if end - start == 1 and not blocks[start].anchors:
             continue
-        item = _as_item(blocks[start:end], tag, shape, shapes[shape] > 1)
-        if item is not None:
+        if item := _as_item(blocks[start:end], tag, shape, shapes[shape] > 1):
+            found[child] = item
+    if len(shapes) < len(children) < children[-1][3] - children[0][2]:
+        _find_records(blocks, children, found)
+    if found:
+        _put_in_place(blocks, children, found, location)
+
+
+def _put_in_place(
+    blocks: list[Block], children: list[Child], found: dict[Child, Block], location: str
+) -> None:
+    grouped: list[Block] = []
+    first = done = children[0][2]
+    for child in children:
+        if item := found.get(child):
             item.location = location
-            if item is not blocks[start] or end - start > 1:
-                grouped += blocks[done:start]
+            if item is not blocks[child[2]]:
+                grouped += blocks[done : child[2]]
                 grouped.append(item)
-                done = end
+                done = child[3]
     if grouped:
         blocks[first:done] = grouped
+
+
+def _find_records(blocks: list[Block], children: list[Child], found: dict[Child, Block]) -> None:
+    """Add to the items `found` what only a look at all the siblings shows."""
+    alike: dict[str, list[Child]] = {}
+    for child in children:
+        if child[0] not in _NEVER:
+            alike.setdefault(child[1], []).append(child)
+    for members in alike.values():
+        linked = [child for child in members if child in found and found[child].kind == "item"]
+        if 2 * len(linked) > len(members):
+            _retitle(
+                {found[child]: blocks[child[2]] for child in linked if child[3] - child[2] > 1}
+            )
+        elif len(members) > 1:
+            # Among records without links, one that has a link is a record too.
+            lines = [blocks[a:b] if b - a <= _MAX_LINES else [] for *_, a, b in members]
+            for child, own, is_record in zip(members, lines, are_records(lines), strict=True):
+                if is_record:
+                    found[child] = _record(own)
+            _name_columns(blocks, children, members, found)
+
+
+def _retitle(items: dict[Block, Block]) -> None:
+    """A label that most items share, such as "Website", names none. Their first lines do."""
+    titles = [item.title for item in items]
+    usual = titles[len(titles) // 2] if titles else None
+    is_shared = 2 * titles.count(usual) > max(2, len(titles))
+    if is_shared and len({line.text for line in items.values()}) > len(titles) / 2:
+        for item, first_line in items.items():
+            if item.title == usual and first_line.text:
+                item.title = first_line.text
+
+
+def _name_columns(
+    blocks: list[Block], children: list[Child], members: list[Child], found: dict[Child, Block]
+) -> None:
+    """A grid's header is its first row, or the element before that."""
+    at = children.index(members[0])
+    first, second = (blocks[child[2]] for child in members[:2])
+    if first.bold and not blocks[members[1][3] - 1].bold and members[0] in found:
+        header, members = members[0], members[1:]
+    elif at and first.location == second.location:
+        header = children[at - 1]
+    else:
+        return
+    name_columns([found[m] for m in members if m in found], blocks[header[2] : header[3]])
+
+
+def _record(lines: list[Block]) -> Block:
+    lines = without_dividers(lines)
+    row = _joined(lines, lines[0], "step" if lines[0].kind == "step" else "row")
+    row.identity, row.cells = lines[0].text, row.text.split(SEPARATOR)
+    if lines[0].kind == "row":  # Its first field has a label, such as "Name".
+        row.title = row.identity = lines[0].text.partition(SEPARATOR)[2]
+    return row
 
 
 def _join_runs(blocks: list[Block], children: list[Child], shapes: dict[str, int]) -> list[Child]:
@@ -131,16 +206,14 @@ def _unheaded_item(lines: list[Block], headings: list[Block], tag: str, shape: s
         return item
     if anchor:
         title = lines[0].text if _READ_ON.fullmatch(anchor[1]) else None
-        return _headed(_joined(lines, lines[0]), anchor, title)
+        return _headed(_joined(without_dividers(lines), lines[0]), anchor, title)
     if is_card and sum(len(line.text) for line in lines) <= 300 and _is_flat(lines):
-        row = _joined(lines, lines[0], "step" if lines[0].kind == "step" else "row")
-        row.identity = lines[0].text
-        return row
+        return _record(lines)
     return None
 
 
 def _is_flat(lines: list[Block]) -> bool:
-    return len({line.location.count("/ul") + line.location.count("/ol") for line in lines}) == 1
+    return len({line.nesting for line in lines}) == 1
 
 
 def _is_one_thing(lines: list[Block], headings: list[Block]) -> bool:
@@ -206,7 +279,7 @@ def _headed(block: Block, anchor: tuple[str, str], title: str | None = None) -> 
     if len(block.anchors) > 1 and block.anchors[0] is not anchor:
         block.anchors = [anchor, *(other for other in block.anchors if other is not anchor)]
     if CLOSE + OPEN in block.marked:
-        block.text = plain(block.marked.replace(CLOSE + OPEN, " "))
+        block.text = plain(_SEAM.sub(" ", block.marked))
     return block
 
 
@@ -224,38 +297,42 @@ def _joined(lines: list[Block], head: Block, kind: Kind = "row") -> Block:
         region=head.region,
         level=head.level,
         post_id=lines[0].post_id,
+        nesting=head.nesting,
     )
 
 
-def join_row(blocks: list[Block], cells: list[Child], location: str, table: Table) -> None:
+def join_row(
+    blocks: list[Block], node: "LexborNode", children: list[Child], location: str, table: Table
+) -> None:
     """Make one block of a table row, unless the table only lays the page out."""
-    if not cells or cells[0][2] == len(blocks):
+    cells = table.cells_of(node, [blocks[first:end] for _, _, first, end in children])
+    if not children or children[0][2] == len(blocks):
         return
-    start = cells[0][2]
-    lines = blocks[start:]
+    start = children[0][2]
+    lines = [line for cell in cells for line in cell.lines]
     headings = [line for line in lines if line.level]
-    is_layout = any(end - first > 5 for _, _, first, end in cells)
-    if len(cells) == 1 and (len(lines) > 1 or not lines[0].anchors):
+    is_layout = any(len(cell.lines) > 5 for cell in cells)
+    if len(lines) < len(blocks) - start or (
+        len(cells) == 1 and (len(lines) > 1 or not lines[0].anchors)
+    ):
         return
-    texts = [" ".join(line.text for line in blocks[first:end]) for _, _, first, end in cells]
+    texts = [cell.text for cell in cells]
     is_marked = (
-        all(tag == "th" for tag, _, first, end in cells if end > first)
+        all(tag == "th" for tag, _, first, end in children if end > first)
         or location.rpartition("/")[2].startswith("thead")
         or all(line.bold == line.text or line.level for line in lines)
     )
-    columns, counters = table.columns_of(texts, is_marked=is_marked), table.counters
+    columns, counters = table.columns_of(cells, is_marked=is_marked), table.counters
     if is_layout or (len(lines) > len(cells) and not _is_one_thing(lines, headings)):
-        for column, (_, _, first, end) in zip(columns, cells, strict=False):
-            for line in blocks[first:end]:
+        for column, cell in zip(columns, cells, strict=False):
+            for line in cell.lines:
                 if not line.cells:
                     line.cells, line.columns = texts, (column,)
         return
     row = _joined(lines, lines[0])
     row.location, row.level, row.cells, row.columns = location, 0, texts, columns
-    marks = [
-        SEPARATOR.join(line.marked for line in blocks[first:end]) for _, _, first, end in cells
-    ]
-    if all(cell[0] == "th" for cell in cells):
+    marks = [SEPARATOR.join([line.marked for line in cell.lines]) for cell in cells]
+    if all(child[0] == "th" for child in children):
         counters.update(index for index, text in enumerate(texts) if is_counter_label(text))
     anchor = _headline(lines)
     for index in counters if anchor else ():

@@ -67,6 +67,7 @@ class Walk:
         self._kind: Kind = "text"
         self._level = 0
         self._sections = 0
+        self._lists = 0
         self._buttons = 0
         self._preformatted = False
         self._table = Table()
@@ -107,8 +108,10 @@ class Walk:
                     continue
 
                 outer = self._location, self._kind, self._level, self._preformatted, self._sections
-                start, buttons = len(blocks), self._buttons
+                start, buttons, lists, table = len(blocks), self._buttons, self._lists, self._table
                 self._enter(tag, shape, hint)
+                if tag == "table":
+                    self._table = Table(node.css_first("[rowspan],[colspan]") is not None)
                 children: list[Child] = []
                 self._visit(child, children, depth + 1)
                 if pieces or self._picture is not None:
@@ -116,12 +119,13 @@ class Walk:
                 if tag == "article" and len(blocks) > start:
                     blocks[start].post_id = attributes.get("data-id") or attributes.get("id")
                 if tag == "tr":
-                    join_row(blocks, children, outer[0], self._table)
+                    join_row(blocks, node, children, outer[0], table)
                 elif children:
                     group_children(blocks, children, self._location)
                 if len(blocks) > start and (hint or self._buttons > buttons):
                     self._leave(start, hint, self._buttons > buttons)
                 self._location, self._kind, self._level, self._preformatted, self._sections = outer
+                self._lists, self._table = lists, table
                 if len(blocks) > start or tag in ("td", "th"):
                     siblings.append((tag, shape, start, len(blocks)))
             elif tag in _SPANS and (words := self._words_of(node)):
@@ -135,7 +139,7 @@ class Walk:
                 may_hide = "style" in attributes or "hidden" in attributes
                 if not (may_hide and is_hidden(attributes)) or alone or len(node.text()) > 400:
                     start = len(blocks)
-                    edge = self._open(tag, attributes)
+                    edge = self._open(node, tag, attributes)
                     inner = [] if tag == "a" else siblings
                     if (child := node.first_child) is not None and self._opens_bold(
                         tag, attributes
@@ -176,7 +180,9 @@ class Walk:
             return False
         kind: Kind = "heading" if self._level else self._kind
         location = f"{self._location[-150:]}/{shape}"
-        self.blocks.append(Block(text, marked, (), self._base, kind, location, level=self._level))
+        block = Block(text, marked, (), self._base, kind, location)
+        block.level, block.nesting = self._level, self._lists
+        self.blocks.append(block)
         return True
 
     def _words_of(self, node: "LexborNode") -> str | None:
@@ -212,8 +218,7 @@ class Walk:
             self._preformatted = True
         elif tag in ("ul", "ol"):
             self._kind = "step" if tag == "ol" else "entry"
-        elif tag == "table":
-            self._table = Table()
+            self._lists += 1
         self._location = f"{self._location[-150:]}/{shape}"
 
     def _leave(self, start: int, hint: str, has_button: bool) -> None:
@@ -239,11 +244,11 @@ class Walk:
         first.clear()
         return True
 
-    def _open(self, tag: str, attributes: Attributes) -> str:
+    def _open(self, node: "LexborNode", tag: str, attributes: Attributes) -> str:
         """Start an inline element; returns what ends it."""
         if tag in _EMPHASIS:
             return ""
-        if tag in _STRUCK:
+        if tag in _STRUCK and plain(node.text()):
             self._pieces.append("~~")
             return "~~"
         if tag == "a":
@@ -255,7 +260,8 @@ class Walk:
         elif tag in ("button", "option"):
             self._buttons += tag == "button"
             self._pieces.append(" ")
-            if "disabled" in attributes:  # Often the only sign that something is sold out.
+            # Often the only sign that something is sold out.
+            if "disabled" in attributes and plain(node.text()):
                 self._pieces.append(f"{OPEN}~~")
                 return f"~~{CLOSE}"
         self._pieces.append(OPEN)
@@ -343,7 +349,8 @@ class Walk:
             marked = text = plain(self._picture)
         if text or anchors:
             kind: Kind = "heading" if self._level else self._kind
-            block = Block(text, marked, (), self._base, kind, self._location, level=self._level)
+            block = Block(text, marked, (), self._base, kind, self._location)
+            block.level, block.nesting = self._level, self._lists
             if self._in_bold:
                 block.bold = text
             elif self._bold_end:

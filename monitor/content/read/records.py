@@ -11,7 +11,9 @@ from monitor.text.counters import is_counter_key
 
 _IDS = ("id", "_id", "uuid", "guid", "key", "sku", "slug", "code", "loc")
 _TITLES = ("title", "name", "headline", "subject", "label")
-_LINKS = ("html_url", "url", "link", "permalink", "href", "loc")
+_LINKS = ("html_url", "url", "link", "permalink", "href", "loc", "web_url", "weburl")
+_WRAPPING = re.compile(r"^(?:attributes|properties|fields|data|node|_source)\.|\.rendered$")
+"""How APIs wrap a record's own fields."""
 _STAMPS = ("timestamp", "timeStamp", "time_stamp", "ts")
 _CLOCK_KEY = re.compile(
     r"\b(?:generat|updat|modifi|fetch|retriev|render|cach|refresh|touch|check|sync|(?:ob)?serv)ed"
@@ -65,18 +67,20 @@ def _is_stamped(members: list[Any]) -> bool:
 def _record(
     record: dict[str, Any], base: str, path: str, heading: str | None, *, stamped: bool
 ) -> Iterator[Block]:
-    title = _first(record, _TITLES)
-    link = _first(record, _LINKS)
-    identity = _first(record, _IDS) or link or title or _named_id(record)
+    members = list(_flat(record, ""))
+    flat = dict(members)
+    ids, titles, links = _roles(tuple(flat))
+    title, link = _first(flat, titles), _first(flat, links)
+    identity = _first(flat, ids) or link or title or _named_id(record)
     fields, nested = [], []
-    for name, value in _flat(record, ""):
+    for name, value in members:
         if isinstance(value, list) and any(isinstance(member, dict) for member in value):
             nested.append((name, value))
         elif value != "" and value != []:
             text, marked = _field(name, value, in_record=True)
             is_event_time = name in _STAMPS and not stamped
             fields.append(
-                (name not in _TITLES, "." in name, text, text if is_event_time else marked)
+                (name not in titles, "." in name, text, text if is_event_time else marked)
             )
     fields.sort()
     if fields:
@@ -96,6 +100,19 @@ def _record(
         words = sorted(v for v in record.values() if isinstance(v, str) and not _MOMENT.match(v))
         owner = identity or plain(min(words, key=lambda word: word[:1].isdigit(), default=""))
         yield from _blocks(value, base, f"{path}[{owner}].{name}", title or owner or None)
+
+
+@lru_cache(maxsize=256)
+def _roles(names: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """Which of these fields may be the id, the title and the link, the likeliest first."""
+    plainest = sorted(names, key=lambda name: (len(name), not name.islower(), name))
+    keys = [(_WRAPPING.sub("", name).lower(), name) for name in plainest]
+    if any(key in _TITLES + _LINKS and "." not in name for key, name in keys):
+        keys = [(key, name) for key, name in keys if not _WRAPPING.match(name)]
+    return [
+        tuple(name for wanted in role for key, name in keys if key == wanted)
+        for role in (_IDS, _TITLES, _LINKS)
+    ]
 
 
 def _named_id(record: dict[str, Any]) -> str | None:

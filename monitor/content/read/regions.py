@@ -130,7 +130,7 @@ def _read(
         if in_section:
             hints -= {"footer", "header"}
         hint = next((name for name in _BY_NAME if name in hints), hint)
-    return shape, hint
+    return shape, hint or ("closing" if tag == "footer" else "")
 
 
 @lru_cache(maxsize=4096)
@@ -148,8 +148,7 @@ def mark_region(blocks: list[Block], hint: str) -> None:
         if sum(len(block.text) for block in blocks) <= 400:
             _set(blocks, "hidden" if hint == "hidden" else "widget")
     elif hint == "current":
-        for block in blocks[1:] if blocks[0].anchors else ():
-            block.is_subpage = True
+        _mark_subpages(blocks)
     elif hint == "header":
         _set([block for block in blocks if _is_menu_line(block)], "navigation")
         _set([block for block in blocks if block.level != 1], "aside")
@@ -161,8 +160,18 @@ def mark_region(blocks: list[Block], hint: str) -> None:
         _set(blocks, "aside")
         for block in blocks:
             block.location = "aside" + block.location.removeprefix("aside")
-    else:
-        _set(blocks, "footer" if hint == "footer" else "navigation")
+    elif hint != "closing" or _maps_the_site(blocks):
+        _set(blocks, "navigation" if hint == "navigation" else "footer")
+
+
+def _mark_subpages(entry: list[Block]) -> None:
+    for block in entry[1:] if entry[0].anchors else ():
+        block.is_subpage = True
+
+
+def _maps_the_site(footer: list[Block]) -> bool:
+    """Any other footer in a section is part of that section."""
+    return sum(map(_is_menu_line, footer)) >= max(12, len(footer) * 2 / 3)
 
 
 def _mark_links(blocks: list[Block], hint: str) -> None:
