@@ -116,7 +116,9 @@ def test_a_message_in_parts_resumes_at_the_failed_part_and_keeps_the_rate(watchi
 
     site["/hook"] = wecom
     watching.configure(channels={"hook": {"type": "wecom", "url": site.url("/hook")}})
-    site["/page"] = page(*(f"第{n}号泊位{'因疏浚工程暂停使用，' * 8}敬请留意。" for n in range(30)))
+    title = "因疏浚工程暂停使用，" * 5
+    items = (f'<li><a href="/notice/{n}">第{n}号泊位{title}敬请留意</a></li>' for n in range(30))
+    site["/page"] = page(f"<ul>{''.join(items)}</ul>")
     watching.check()
     assert watching.deliveries()[0].parts_sent == 1
     watching.check()
