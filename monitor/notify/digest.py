@@ -123,6 +123,7 @@ def _rank(story: Story) -> tuple[int, ...]:
         -len(story),
         point.number,
         -sum(source.importance for source in summary.sources[:_TOP]),
+        -len(point.change.units),
     )
 
 
