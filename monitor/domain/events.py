@@ -67,8 +67,8 @@ def held_back_from(changes: Iterable[ChangeDetected]) -> tuple[HeldBack, ...]:
     held = []
     for change in changes:
         summary, headlines = change.summary, change.summary.held_back
-        if summary.irrelevant_because:
-            headlines = tuple(dict.fromkeys([*summary.response.key_points, *headlines]))
+        if summary.irrelevant_because and not headlines:
+            headlines = tuple(summary.response.key_points)
         if headlines:
             held.append(HeldBack(change.change_id, change.source, headlines))
     return tuple(held)

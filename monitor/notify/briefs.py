@@ -93,7 +93,8 @@ def verdict_of(change: ChangeDetected, points: Sequence[Point]) -> str:
 def full_row(point: Point, t: Translator) -> Row:
     redline = _redline(point, t)
     if point.source.kind == "rest":
-        return Row("text", point.detail or point.headline, links=redline)
+        text = t.labelled(point.headline, point.detail) if point.detail else point.headline
+        return Row("text", point.detail if point.headline in point.detail else text, links=redline)
     return Row("point", point.headline, detail=point.detail, links=point.links + redline)
 
 

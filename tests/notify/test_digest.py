@@ -126,6 +126,12 @@ def test_an_alert_says_its_headline_once():
     assert text(event).count("14 days") == page(event).body.text().count("14 days") == 1
 
 
+@pytest.mark.parametrize("said", ["3 more changes: 2 in “Fees”", "3 more changes, in “Fees”"])
+def test_an_alert_closes_with_the_whole_count(said):
+    closing = replace(rest("3 more changes"), text=said)
+    assert said in text(change(item("x"), closing)).splitlines()
+
+
 def test_a_verdict_is_left_out_only_where_it_repeats_a_headline():
     point = edit("Refunds end", "Refunds are given.", "")
     assert "prices double" in text(change(point, verdict="Refunds end and prices double."))
