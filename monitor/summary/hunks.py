@@ -165,7 +165,7 @@ def _unwrapped(lines: list[str]) -> list[str]:
 def _is_full(line: str) -> bool:
     text = line.strip()
     is_whole = text.startswith(("#", "|")) or "   " in text or not any(map(str.isalpha, text))
-    return _NARROWEST <= width(line.rstrip()) <= _WIDEST and not is_whole
+    return width(line.rstrip()) >= _NARROWEST and len(text) <= _WIDEST and not is_whole
 
 
 def _may_continue(line: str) -> bool:
