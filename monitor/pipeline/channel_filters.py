@@ -4,18 +4,20 @@ The stored change stays whole. The filters are applied when a message becomes ow
 it is sent, since the channel may have been missing from the file the first time.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 from monitor.config.channels import BaseChannel
 from monitor.domain.changes import ChangeUnit
-from monitor.domain.clock import SystemClock
-from monitor.domain.events import ChangeDetected, DigestReady, Event
-from monitor.domain.summary import IMPORTANCES, PointSource, Summary, importance_of
-from monitor.summary.summarizer import summarize
-from monitor.summary.task import SummaryTask
+from monitor.domain.events import ChangeDetected, DigestReady, Event, held_back_from
+from monitor.domain.summary import IMPORTANCES, PointSource, importance_of
+from monitor.summary import brief
+from monitor.summary.stories import Story, find_stories
 from monitor.text.keywords import excerpt, find, texts_of, why_unwanted
+from monitor.text.translation import Translator
+
+_MOST_LINKS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +26,7 @@ class _Point:
     content: str
     urls: list[str]
     source: PointSource
-    number: int | None
+    number: int | None = None
     """From 1, in the stored brief. A point that was quoted for this channel has none."""
 
 
@@ -57,36 +59,52 @@ def _wanted_headlines(channel: BaseChannel, headlines: Sequence[str]) -> tuple[s
         headline
         for headline in headlines
         if (not channel.keywords or find(channel.keywords, headline))
-        and not find(channel.exclude_keywords, headline)
+        and not find(channel.exclude_keywords, headline, whole_words=True)
     )
+
+
+def is_owed(channel: BaseChannel, change: ChangeDetected) -> bool:
+    """A digest also lists what a goal held back, even if it wants nothing else of the change."""
+    if change_for(channel, change):
+        return True
+    held = held_back_from([change]) if channel.digest and _is_important(channel, change) else ()
+    return any(_wanted_headlines(channel, one.headlines) for one in held)
 
 
 def change_for(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | None:
     told = _narrowed(channel, change) if channel.keywords or channel.exclude_keywords else change
+    return told if told and _is_important(channel, told) else None
+
+
+def _is_important(channel: BaseChannel, change: ChangeDetected) -> bool:
     enough = IMPORTANCES[IMPORTANCES.index(channel.min_importance) :]
-    return told if told and told.summary.response.importance in enough else None
+    return change.summary.response.importance in enough
 
 
 def _narrowed(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | None:
-    points = list(_points_of(change.summary))
     wanted, kept = _chosen_units(channel, change)
     if not wanted:
         return None
-    whole = [point for point in points if kept.issuperset(point.source.units)]
-    rest = [point for point in whole if point.source.kind == "rest"]
-    told = [point for point in whole if point.source.kind != "rest"]
+    said, sources = change.summary.response, change.summary.sources
+    points = list(map(_Point, said.key_points, said.content, said.url_list, sources, count(1)))
+    stored = [point for point in points if point.source.kind != "rest"]
+    told = [point for point in stored if kept.issuperset(point.source.units)]
     # A count is enough for what merely was not excluded, but a keyword's match must be seen.
-    untold = wanted.difference(*(p.source.units for p in (told if channel.keywords else whole)))
-    for point in _quoted(change, sorted(untold)):
-        if point.source.kind != "rest":
-            told.append(point)
-        elif not rest:
-            rest.append(point)
-    if channel.keywords:
-        matching = [point for point in told if wanted.intersection(point.source.units)]
-        others = [point for point in told if wanted.isdisjoint(point.source.units)]
-        told = [_with_reason(p, channel.keywords, change.units) for p in matching] + others
-    return _retold(change, told + rest, kept, channel)
+    owed = wanted if channel.keywords or not told else wanted & _units(stored)
+    told += _quoted(change, kept - _units(told), owed, is_told=bool(owed & _units(told)))
+    told.sort(key=lambda point: (wanted.isdisjoint(point.source.units), -point.source.importance))
+    highest = max((point.source.importance for point in told), default=1)
+    stories = [point for point in told if point.source.kind == "story"][: brief.MOST_POINTS]
+    told = [
+        _with_reason(point, channel.keywords, change.units)
+        for point in told
+        if point.source.kind == "item" or point in stories
+    ]
+    if _units(told) == _units(stored) and kept >= _units(points):
+        told += points[len(stored) :]
+    else:
+        told += _counted(change, kept - _units(told))
+    return _retold(change, told, kept, channel, highest) if told else change
 
 
 def _chosen_units(channel: BaseChannel, change: ChangeDetected) -> tuple[set[int], set[int]]:
@@ -107,28 +125,52 @@ def _chosen_units(channel: BaseChannel, change: ChangeDetected) -> tuple[set[int
     return wanted, wanted | {at for at in document if reasons[at] == "no keyword"}
 
 
-def _points_of(summary: Summary) -> Iterator[_Point]:
-    said = summary.response
-    return map(_Point, said.key_points, said.content, said.url_list, summary.sources, count(1))
+def _units(points: Iterable[_Point]) -> set[int]:
+    return {at for point in points for at in point.source.units}
 
 
-def _quoted(change: ChangeDetected, positions: Sequence[int]) -> Iterator[_Point]:
-    """Points for units that the brief only counts, or tells together with unwanted ones."""
-    if not positions:
-        return
-    units = [change.units[at] for at in positions]
-    task = SummaryTask(units, page_title=change.source.title, language=change.summary.language)
-    for point in _points_of(summarize(task, None, SystemClock())):
-        behind = tuple(positions[at] for at in point.source.units)
-        yield replace(point, source=replace(point.source, units=behind), number=None)
+def _stories(change: ChangeDetected, positions: set[int], t: Translator) -> list[Story]:
+    """Those of some units, which keep their positions in the whole change."""
+    ordered = sorted(positions)
+    found = find_stories([change.units[at] for at in ordered], t) if ordered else []
+    return [replace(story, units=tuple(ordered[at] for at in story.units)) for story in found]
+
+
+def _quoted(
+    change: ChangeDetected, untold: set[int], owed: set[int], *, is_told: bool
+) -> list[_Point]:
+    """Points for owed units that the brief only counts, or tells together with unwanted ones."""
+    if owed.isdisjoint(untold):
+        return []
+    t, points = Translator(change.summary.language), []
+    ranks = {at: one.importance for one in change.summary.sources[::-1] for at in one.units}
+    stories = [story for story in _stories(change, untold, t) if owed.intersection(story.units)]
+    for story in brief.worth_telling(stories):
+        # A model may have seen more in it than a quotation shows.
+        rank = max(story.rank, *(ranks.get(at, 1) for at in story.units))
+        if rank > 2 or story.kind == "item" or not is_told:
+            point = brief.quotation(story, t, rank)
+            source = PointSource(story.units, rank, True, "item" if point.is_item else "story")
+            urls = dict.fromkeys(url for at in story.units for url in change.units[at].urls)
+            points.append(_Point(point.headline, point.text, [*urls][:_MOST_LINKS], source))
+    return points
+
+
+def _counted(change: ChangeDetected, untold: set[int]) -> list[_Point]:
+    t = Translator(change.summary.language)
+    if not (stories := _stories(change, untold, t)):
+        return []
+    point = brief.closing(stories, t)
+    return [_Point(point.headline, point.text, [], PointSource(point.units, 1, True, "rest"))]
 
 
 def _with_reason(point: _Point, keywords: Sequence[str], units: Sequence[ChangeUnit]) -> _Point:
-    """The point with its keyword in sight."""
-    if find(keywords, point.headline):
-        return point
+    """The point with its keyword in sight, if it has one."""
     texts = [point.content, *(text for at in point.source.units for text in texts_of(units[at]))]
-    keyword, text = next((word, text) for text in texts if (word := find(keywords, text)))
+    found = next(((word, text) for text in texts if (word := find(keywords, text))), None)
+    if found is None or find(keywords, point.headline):
+        return point
+    keyword, text = found
     headline = f"[{keyword.strip('*')}] {point.headline}"
     content = headline if point.content == point.headline else point.content
     if text != point.content:
@@ -137,7 +179,11 @@ def _with_reason(point: _Point, keywords: Sequence[str], units: Sequence[ChangeU
 
 
 def _retold(
-    change: ChangeDetected, points: Sequence[_Point], kept: Collection[int], channel: BaseChannel
+    change: ChangeDetected,
+    points: Sequence[_Point],
+    kept: Collection[int],
+    channel: BaseChannel,
+    highest: int,
 ) -> ChangeDetected:
     summary, said = change.summary, change.summary.response
     verdict, importance = said.verdict, said.importance
@@ -146,8 +192,7 @@ def _retold(
     if any(at not in kept for source in summary.sources for at in source.units):
         # Both may have come from a point that is now left out.
         verdict = points[0].headline
-        highest = importance_of(max(point.source.importance for point in points))
-        importance = min(importance, highest, key=IMPORTANCES.index)
+        importance = min(importance, importance_of(highest), key=IMPORTANCES.index)
     position = {at: index for index, at in enumerate(sorted(kept))}
     content = [point.content for point in points]
     response = said.model_copy(

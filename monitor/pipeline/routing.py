@@ -8,7 +8,7 @@ from monitor.config.settings import Settings
 from monitor.config.subscription import Subscription
 from monitor.domain.events import ChangeDetected, Event
 from monitor.notify.channel import Envelope
-from monitor.pipeline.channel_filters import change_for
+from monitor.pipeline.channel_filters import is_owed
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
 
@@ -39,7 +39,7 @@ def _chosen(channel_tags: Mapping[str, Sequence[str]], subscription: Subscriptio
 def channels_wanting(settings: Settings, names: Iterable[str], change: ChangeDetected) -> list[str]:
     """A name that the file lacks stays owed. Its filters are applied when its message is sent."""
     known = settings.channels
-    return [name for name in names if name not in known or change_for(known[name], change)]
+    return [name for name in names if name not in known or is_owed(known[name], change)]
 
 
 def collects(settings: Settings, tx: Transaction, channel: str) -> bool:

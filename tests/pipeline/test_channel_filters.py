@@ -10,7 +10,7 @@ from monitor.domain.changes import ChangeUnit
 from monitor.domain.events import ChangeDetected, DigestReady, HeldBack, Source
 from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of
 from monitor.notify.briefs import points_of
-from monitor.pipeline.channel_filters import change_for, event_for
+from monitor.pipeline.channel_filters import change_for, event_for, is_owed
 
 
 def change(units, *points):
@@ -78,14 +78,15 @@ def test_a_match_that_the_brief_only_counts_leads_the_whole_brief():
     said = shown.summary.response
     assert "arbitration" in said.verdict.lower()
     assert "Oslo" in said.content[0]
-    assert said.key_points[1:] == TERMS.summary.response.key_points
+    assert said.key_points[1] == "The fee rises to $9"
+    assert [source.units for source in shown.summary.sources] == [(0,), (1,), (2,)]
     assert shown.units == TERMS.units
 
 
 def test_a_chosen_point_still_links_to_its_own_redline():
     shown = told(TERMS, keywords="arbitration")
     links = [point.redline for point in points_of(shown, "https://m.test")]
-    assert links == [f"https://m.test/changes/1{end}" for end in ("", "#point-1", "#point-2")]
+    assert links == [f"https://m.test/changes/1{end}" for end in ("", "#point-1", "")]
 
 
 def test_a_digest_lists_only_the_held_back_headlines_that_its_channel_wants():
@@ -105,7 +106,8 @@ def test_a_keyword_that_the_point_does_not_show_is_quoted():
 def test_an_excluded_story_takes_its_verdict_and_importance_with_it():
     shown = told(TERMS, exclude_keywords="fee")
     assert "fee" not in shown.summary.response.model_dump_json()
-    assert (len(shown.units), shown.summary.response.importance) == (2, "low")
+    assert len(shown.units) == 2
+    assert shown.summary.response.importance != "high"
 
 
 def test_a_point_about_wanted_and_unwanted_items_is_told_afresh():
@@ -119,3 +121,38 @@ def test_a_keyword_does_not_bring_back_what_the_goal_held_back():
     partly = replace(partly, summary=replace(partly.summary, held_back=TITLES[1:]))
     assert told(partly, keywords="dredging") is None
     assert told(partly, keywords="port, webinar").summary.held_back == TITLES[2:]
+
+
+def test_a_digest_is_owed_a_held_back_headline_that_it_wants():
+    partly = change(LISTING.units, (TITLES[0], (0,), 4, "item"))
+    partly = replace(partly, summary=replace(partly.summary, held_back=TITLES[1:]))
+    assert is_owed(BaseChannel(keywords="dredging", exclude_keywords="web", digest="8:00"), partly)
+    assert not is_owed(BaseChannel(keywords="dredging"), partly)
+
+
+def test_a_story_that_is_told_afresh_keeps_its_importance():
+    together = change(LISTING.units, ("Dredging closes the port", (1, 2), 5, "story"))
+    assert told(together, exclude_keywords="webinar", min_importance="high")
+
+
+NAMES = ("Anchors", "Berths", "Cranes", "Diesel", "Escorts", "Ferries", "Gates", "Hoists", "Ice")
+FEES = change(
+    [
+        ChangeUnit("changed", f"{name} cost ${at}.", f"{name} cost ${at + 20}.", heading=name)
+        for at, name in enumerate(NAMES)
+    ],
+    *((f"{name} cost more", (at,), 4, "story") for at, name in enumerate(NAMES[:7])),
+    ("2 more changes: 1 in Hoists, 1 in Ice", (7, 8), 1, "rest"),
+)
+
+
+@pytest.mark.parametrize(
+    ("filters", "first", "counted"),
+    [({"keywords": "ice"}, "Ice", {6, 7}), ({"exclude_keywords": "ice"}, "Anchors", {7})],
+)
+def test_a_filtered_brief_is_still_short_and_counts_the_rest(filters, first, counted):
+    summary = told(FEES, **filters).summary
+    assert first in summary.response.key_points[0]
+    assert [source.kind for source in summary.sources] == ["story"] * 7 + ["rest"]
+    assert set(summary.sources[-1].units) == counted
+    assert "Ice" not in summary.response.content[-1]
