@@ -14,7 +14,7 @@ DIFF_START = re.compile(
 )
 _HUNK = re.compile(r"@(@+) -\d+(?:,(\d+))? (?:-[\d,]+ )*\+\d+(?:,(\d+))? @@+(.*)")
 _GIT_FILE = re.compile(r'diff --(?:git (?:(.+) \1|"?\w/.+ ("?\w/.+)|.+)|(?:cc|combined) (.+))')
-_NEXT_PART = re.compile(r"diff -|(?:commit|From) [0-9a-f]{7}|[=-]{20,}$|-- ?$")
+_NEXT_PART = re.compile(r"diff -|(?:commit|From) [0-9a-f]{7}|[=-]{20,}\s*$|--\s*$")
 _NO_FILE = "/dev/null"
 _MARKS = ("+", "-", " ", "\\")
 _CONTEXT = 3

@@ -128,7 +128,7 @@ def test_several_files_are_named_and_what_befell_a_file_is_said():
 
 
 def test_a_report_of_urlwatch_names_its_jobs():
-    rule = "-" * 75
+    rule = "-" * 75 + " "
     jobs = [
         f"{rule}\nCHANGED: {name}\n{rule}\n--- @\tMon\n+++ @\tTue\n{hunk}\n{rule}\n\n"
         for name, hunk in [
