@@ -10,6 +10,7 @@ from monitor.domain.summary import PointSource, Summary
 
 _SHOWN_AT_FIRST = {"story": 8, "item": 50, "rest": 1}
 _MOST_UNITS_IN_PLACE = 12
+_OPENING = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +37,17 @@ def points_of(summary: Summary, units: Sequence[ChangeUnit]) -> list[Point]:
             source.kind == "story" and not is_folded and len(source.units) <= _MOST_UNITS_IN_PLACE
         )
         redline = [(at, units[at]) for at in sorted(source.units) if opens and at < len(units)]
-        detail = beyond(said.content[n], headline)
+        is_said_again = source.kind == "rest" and said.content[n].startswith(headline)
+        shown = said.content[n] if is_said_again else headline
+        detail = beyond(said.content[n], shown)
         urls = said.url_list[n][: 1 if source.kind == "item" else None]
-        points.append(Point(n + 1, headline, detail, urls, source, is_folded, redline))
+        points.append(Point(n + 1, shown, detail, urls, source, is_folded, redline))
     return points
+
+
+def opens_with(verdict: str, headline: str) -> bool:
+    """Only the opening is compared, as a verdict may cut a long headline short."""
+    return verdict.startswith(headline[:_OPENING].rstrip(" .。…"))
 
 
 def beyond(text: str, said: str) -> str:

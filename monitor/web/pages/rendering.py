@@ -56,6 +56,7 @@ def templates() -> Environment:
         host=text.host_of,
         labelled=text.labelled,
         beyond=brief.beyond,
+        opens_with=brief.opens_with,
         clauses=redline.clauses,
         cells=redline.cells,
         folded=redline.folded,

@@ -22,7 +22,7 @@ function moveRow(row, step) {
 }
 
 function targetOf(key, row) {
-  if (key === "v") return (row && (one(":is(.verdict, .headlines) a.out", row) || one("a.out", row))) || one(".origin a.out");
+  if (key === "v") return (row && (one(":is(.detail, .headlines) a.out", row) || one("a.out", row))) || one(".origin a.out");
   const inRow = row && all("[data-row-key]", row).find((e) => e.dataset.rowKey === key);
   return inRow || all("[data-key]").find((element) => element.dataset.key === key);
 }

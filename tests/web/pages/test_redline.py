@@ -175,6 +175,13 @@ def test_a_point_does_not_repeat_its_headline(text, headline, added):
     assert beyond(text, headline) == added
 
 
+def test_a_verdict_that_opens_with_the_first_headline_is_not_echoed_in_the_inbox(read):
+    long = "Berth fees are due on the first day of each month, and are never refunded to anyone."
+    points = [(long, [0], "story"), ("Fuel is dearer", [0], "story")]
+    get = read([ChangeUnit("added", new=long)], brief(*points, verdict=f"{long[:70]}… (and more)"))
+    assert texts(get("/"), "//article//li") == ["Fuel is dearer"]
+
+
 def test_links_to_one_host_are_told_apart():
     urls = ["https://a.test/terms", "javascript:x", "https://www.a.test/legal/fees/"]
     assert [label for _, label in labelled(urls)] == ["a.test", "/fees"]
