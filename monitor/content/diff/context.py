@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from monitor.content.diff.numbering import bare_values, without_number
-from monitor.content.diff.places import Place, is_label, places_of
+from monitor.content.diff.places import Places, is_label
 from monitor.content.page import CONTENT, Block
 from monitor.text.facts import has_status
 
@@ -20,7 +20,8 @@ _VALUED = re.compile(r"\D[:：]\W*\d")
 class Contexts:
     def __init__(self, old: Sequence[Block], new: Sequence[Block]) -> None:
         self._pages = old, new
-        self.labels = _labels(old) | _labels(new)
+        self._values = bare_values(old) | bare_values(new)
+        self.labels = _labels(old, self._values) | _labels(new, self._values)
         """For each bare value, the text that says what it is."""
         self._captions = _captions(old) | _captions(new)
         self._outer = _outer_headings(old) | _outer_headings(new)
@@ -30,8 +31,8 @@ class Contexts:
         self._states = headings if has_states and len(headings) <= 8 else set()
 
     @cached_property
-    def places(self) -> dict[Block, Place]:
-        return places_of(self._pages[0]) | places_of(self._pages[1])
+    def places(self) -> Places:
+        return Places(self._pages, self._values)
 
     @cached_property
     def _lasting(self) -> set[str | None]:
@@ -156,8 +157,8 @@ def _outer_headings(blocks: Sequence[Block]) -> dict[Block, str]:
     return outer
 
 
-def _labels(blocks: Sequence[Block]) -> dict[Block, str]:
-    labels, label, values = {}, None, bare_values(blocks)
+def _labels(blocks: Sequence[Block], values: set[Block]) -> dict[Block, str]:
+    labels, label = {}, None
     for block in blocks:
         if block in values:
             if label:

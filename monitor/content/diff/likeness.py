@@ -1,17 +1,16 @@
 """How alike two blocks are, going by the words that few other blocks of the page have."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain, pairwise
 from math import log, sqrt
 
 from monitor.content.diff.numbering import without_number
 from monitor.content.page import SEPARATOR, Block
-from monitor.text.facts import pattern
 
-_TERM = (
-    r"(?=([\u3040-\u9fff]{2}))|(\d+(?:[.,]\d+)*)|([^\W\d\u3040-\u9fff]{2,5})[^\W\d\u3040-\u9fff]*"
-)
+_UNSPACED = "\u3040-\u9fff"
 _LONGEST = 4000
 _SAMPLE = 40
 """How many other blocks are read to learn which words are common."""
@@ -80,5 +79,11 @@ def _terms(block: Block) -> set[str]:
     return terms
 
 
+@cache
+def _term() -> re.Pattern[str]:
+    letter = rf"[^\W\d{_UNSPACED}]"
+    return re.compile(rf"(?=([{_UNSPACED}]{{2}}))|(\d+(?:[.,]\d+)*)|({letter}{{2,5}}){letter}*")
+
+
 def stems(text: str) -> set[str]:
-    return set(map("".join, pattern(_TERM).findall(text.lower())))
+    return set(map("".join, _term().findall(text.lower())))

@@ -126,7 +126,9 @@ class Matching:
 
     def pair_by_name(self, name: Key, *, page_wide: bool = True) -> None:
         """Pair by an id, link or label, provided that it names only one block on each side."""
-        if not (any(map(name, self.gone)) and any(map(name, self.come))):
+        if not (self.gone and self.come):
+            return
+        if not {*filter(None, map(name, self.gone))}.intersection(map(name, self.come)):
             return
         shared: set[Hashable] = set()
         for side in (self.old, self.new) if page_wide else (self.gone, self.come):
@@ -201,8 +203,7 @@ class Matching:
                 self._pair_in_place(gone, come)
         self.settle()
         # A section's only paragraph has that section for its place, wherever it went.
-        if self.gone and self.come:
-            self.pair_by_name(self._section_of_paragraph)
+        self.pair_by_name(self._section_of_paragraph)
 
     def _pair_in_place(self, gone: list[Block], come: list[Block]) -> None:
         self._pair_closest(gone, come, _SIMILAR)

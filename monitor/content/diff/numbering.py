@@ -14,6 +14,7 @@ _NUMBERED = re.compile(
     r"[.)）、条章:]?[ |]*"
 )
 _SECTION = re.compile(r"(\d{1,3}(?:\.\d{1,3})*)([.)）、]?) ?(?=[^\W\d]|[\"“‘'«(（【《])")
+_LONGEST_VALUE = 24
 _CHINESE = "一二三四五六七八九"
 _ROMAN = [
     tens + units
@@ -73,10 +74,13 @@ def bare_values(blocks: Sequence[Block]) -> set[Block]:
     """Numbers and states. "2.5 GB" is one, but "2.5 Fees" after "2. Payment" is a title."""
     found, chapter = set(), None
     for block in blocks:
-        number = section_number(block.text) if block.text[0].isdigit() else ()
+        text = block.text
+        if len(text) > _LONGEST_VALUE and not text[0].isdigit():
+            continue
+        number = section_number(text)
         if len(number) == 1:
             chapter = number[0]
-        elif block.kind == "text" and is_bare_value(block.text) and chapter not in number[:1]:
+        elif block.kind == "text" and is_bare_value(text) and chapter not in number[:1]:
             found.add(block)
     return found
 

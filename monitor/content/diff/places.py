@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from monitor.content.diff.numbering import bare_values, section_number, split_number, without_number
+from monitor.content.diff.numbering import section_number, split_number, without_number
 from monitor.content.page import Block, width
 from monitor.text.facts import has_date, has_price, is_bare_value
 
@@ -36,10 +37,30 @@ class _Heading(NamedTuple):
     nesting: int = 0
 
 
-def places_of(blocks: Sequence[Block]) -> dict[Block, Place]:
-    values = bare_values(blocks)
-    readers = {region: _Reader(values) for region in {block.region for block in blocks}}
-    return {block: readers[block.region].read(block) for block in blocks}
+class Places:
+    """Reads a page only under those of its headings where it is asked about a block."""
+
+    def __init__(self, pages: Sequence[Sequence[Block]], values: set[Block]) -> None:
+        self._values = values
+        self._known: dict[Block, Place] = {}
+        self._sections: dict[Block, tuple[list[Block], list[Block]]] = {}
+        """For each block: the headings above its section, and the section from its heading on."""
+        for page in pages:
+            current: dict[str, tuple[list[Block], list[Block]]] = {}
+            for block in page:
+                section = current.get(block.region)
+                if section is None or block.kind == "heading":
+                    above = [*section[0], section[1][0]] if section else []
+                    above = [b for b in above if b.kind == "heading" and b.level < block.level]
+                    section = current[block.region] = above, []
+                section[1].append(block)
+                self._sections[block] = section
+
+    def __getitem__(self, block: Block) -> Place:
+        if block not in self._known:
+            reader = _Reader(self._values)
+            self._known |= {one: reader.read(one) for one in chain(*self._sections[block])}
+        return self._known[block]
 
 
 class _Reader:

@@ -12,6 +12,7 @@ _SAME_NAME, _NEAR, _FAR = 0.12, 0.3, 0.45
 _DOUBT = 0.3
 """How much more it takes where they share few words, or one is far longer."""
 _CLEAR_LEAD = 1.25
+_STOPS = (".", "。", ";", "；", ":", "：", ",", " and", " or")
 
 Pair = tuple[Block, Block]
 
@@ -50,7 +51,7 @@ def _goes_by_its_words(block: Block) -> bool:
     if block.region not in CONTENT:
         return False
     if block.kind == "item":  # Unless it is a clause that holds a link.
-        return not block.level and block.text.endswith((".", "。", ";", "；"))
+        return not block.level and block.text.endswith(_STOPS)
     return block.kind != "record" or block.identity is None
 
 
@@ -60,7 +61,9 @@ def _least_likeness(old: Block, new: Block, contexts: Contexts, *, is_beside: bo
     shorter, longer = sorted((len(old.text), len(new.text)))
     section = contexts.section(old)
     is_near = is_beside or (section is not None and section == contexts.section(new))
-    return (_NEAR if is_near else _FAR) + _DOUBT * (longer > 3 * shorter)
+    # A title has the words of the clause below it, and is not that clause.
+    is_title = old.text.endswith(_STOPS) != new.text.endswith(_STOPS)
+    return (_NEAR if is_near else _FAR) + _DOUBT * (longer > (1.5 if is_title else 3) * shorter)
 
 
 def _winners(scored: list[tuple[float, Block, Block]]) -> Iterator[Pair]:

@@ -12,27 +12,29 @@ _FIELD = re.compile(r"[^:：.。]{1,30}(?:: |：).")
 _BRIEF, _LONGEST_NAME = 600, 80
 
 
-def are_records(siblings: Sequence[list[Block]]) -> list[bool]:
-    """For the lines of each of some like elements, whether they are a name and its fields."""
+def are_records(siblings: Sequence[list[Block]], among: int) -> list[bool]:
+    """For the lines of some of `among` like elements, whether they are a name and its fields."""
     builds = [_build(lines) for lines in siblings]
+    if 2 * sum(map(bool, builds)) <= among:
+        return [False] * len(builds)
     counts = Counter(
         build for build, lines in zip(builds, siblings, strict=True) if build and _is_brief(lines)
     )
     # A few that look the part, among many that do not, are paragraphs of a text.
-    is_list = 2 * counts.total() > len(builds)
+    is_list = 2 * counts.total() > among
     return [is_list and build is not None and counts[build] > 1 for build in builds]
 
 
 def _build(lines: list[Block]) -> Hashable:
     """What like records share: where the name and the first field stand, and the first label."""
-    if len(lines) < 2 or sum(len(line.text) for line in lines) > 2 * _BRIEF:
+    if len(lines) < 2 or lines[0].kind == "item" or lines[0].level == 1:
         return None
     name, *fields = lines
     if width(name.text) > _LONGEST_NAME or not any(map(str.isalpha, name.text)):
         return None
     if name.text.endswith(_STOPS) and width(name.text) > 30:  # "Tillwright Inc." is a name.
         return None
-    if name.kind == "item" or name.level == 1 or (name.level and len(fields) < 2):
+    if (name.level and len(fields) < 2) or sum(len(line.text) for line in lines) > 2 * _BRIEF:
         return None
     if any(line.level or line.region != name.region for line in fields):
         return None

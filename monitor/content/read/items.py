@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -58,7 +58,7 @@ def group_children(blocks: list[Block], children: list[Child], location: str) ->
         if item := _as_item(blocks[start:end], tag, shape, shapes[shape] > 1):
             found[child] = item
     if len(shapes) < len(children) < children[-1][3] - children[0][2]:
-        _find_records(blocks, children, found)
+        _find_records(blocks, children, shapes, found)
     if found:
         _put_in_place(blocks, children, found, location)
 
@@ -79,34 +79,36 @@ def _put_in_place(
         blocks[first:done] = grouped
 
 
-def _find_records(blocks: list[Block], children: list[Child], found: dict[Child, Block]) -> None:
+def _find_records(
+    blocks: list[Block], children: list[Child], shapes: dict[str, int], found: dict[Child, Block]
+) -> None:
     """Add to the items `found` what only a look at all the siblings shows."""
     alike: dict[str, list[Child]] = {}
     for child in children:
-        if child[0] not in _NEVER:
+        if child[3] - child[2] > 1 and child[0] not in _NEVER:
             alike.setdefault(child[1], []).append(child)
-    for members in alike.values():
+    for shape, members in alike.items():
+        if len(members) < 2 or 2 * len(members) <= shapes[shape]:
+            continue
         linked = [child for child in members if child in found and found[child].kind == "item"]
         if 2 * len(linked) > len(members):
-            _retitle(
-                {found[child]: blocks[child[2]] for child in linked if child[3] - child[2] > 1}
-            )
-        elif len(members) > 1:
-            # Among records without links, one that has a link is a record too.
-            lines = [blocks[a:b] if b - a <= _MAX_LINES else [] for *_, a, b in members]
-            for child, own, is_record in zip(members, lines, are_records(lines), strict=True):
-                if is_record:
-                    found[child] = _record(own)
+            _retitle([found[child] for child in linked], [blocks[child[2]] for child in linked])
+            continue
+        # Among records without links, one that has a link is a record too.
+        lines = [blocks[a:b] if b - a <= _MAX_LINES else [] for *_, a, b in members]
+        if any(chosen := are_records(lines, shapes[shape])):
+            for child, own in compress(zip(members, lines, strict=True), chosen):
+                found[child] = _record(own)
             _name_columns(blocks, children, members, found)
 
 
-def _retitle(items: dict[Block, Block]) -> None:
+def _retitle(items: list[Block], first_lines: list[Block]) -> None:
     """A label that most items share, such as "Website", names none. Their first lines do."""
     titles = [item.title for item in items]
-    usual = titles[len(titles) // 2] if titles else None
+    usual = titles[len(titles) // 2]
     is_shared = 2 * titles.count(usual) > max(2, len(titles))
-    if is_shared and len({line.text for line in items.values()}) > len(titles) / 2:
-        for item, first_line in items.items():
+    if is_shared and len({line.text for line in first_lines}) > len(titles) / 2:
+        for item, first_line in zip(items, first_lines, strict=True):
             if item.title == usual and first_line.text:
                 item.title = first_line.text
 

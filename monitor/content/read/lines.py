@@ -92,9 +92,12 @@ class Walk:
             tag = node.tag or ""
             if tag == "-text":
                 text = node.text_content or ""
-                if self._preformatted or (len(text) < 60 and _NUMBER.fullmatch(text)):
+                if text.isspace() and not self._preformatted:
+                    if pieces:
+                        pieces.append(text)
+                elif self._preformatted or (len(text) < 60 and _NUMBER.fullmatch(text)):
                     self._special_text(node, text)
-                elif pieces or not text.isspace():
+                else:
                     pieces.append(text)
             elif tag in _BLOCKS or ("-" in tag and _holds_blocks(node)):
                 if pieces or self._picture is not None:
@@ -168,15 +171,12 @@ class Walk:
 
     def _is_plain_line(self, shape: str, child: "LexborNode | None") -> bool:
         """The short way for an element that holds nothing but words: adds its block if so."""
-        if child is None or self._href or self._preformatted or self._in_bold or child.next:
+        marked = child.text_content if child is not None else None
+        if not marked or len(marked) < 20 or marked.isspace() or child is None or child.next:
             return False
-        marked = child.text_content
-        if (
-            not marked
-            or len(marked) < 20
-            or _NUMBER.fullmatch(marked)
-            or not (text := plain(marked))
-        ):
+        if self._href or self._preformatted or self._in_bold:
+            return False
+        if _NUMBER.fullmatch(marked) or not (text := plain(marked)):
             return False
         kind: Kind = "heading" if self._level else self._kind
         location = f"{self._location[-150:]}/{shape}"
@@ -341,9 +341,10 @@ class Walk:
         return self._href is not None and is_counter_class(self._href.partition("#")[2])
 
     def _end_line(self, in_cell: bool = False) -> None:
-        self._note_link()
+        if self._href is not None:
+            self._note_link()
         marked = spaced("".join(self._pieces))
-        text = plain(marked)
+        text = marked and plain(marked)
         anchors = self._anchors
         if not text and self._picture is not None and (anchors or in_cell):
             marked = text = plain(self._picture)

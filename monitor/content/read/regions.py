@@ -215,10 +215,12 @@ def _asks(blocks: list[Block]) -> bool:
 
 
 def _is_menu_line(block: Block, longest: int = 30) -> bool:
-    labels = [label for _, label in block.anchors]
-    if not labels or max(map(width, labels)) > longest or is_file(block.anchors[0][0]):
-        return False
-    return sum(map(len, labels)) + 3 * len(labels) >= len(block.text) * 0.8
+    linked = 0
+    for _, label in block.anchors:
+        if 2 * len(label) > longest and width(label) > longest:
+            return False
+        linked += len(label) + 3
+    return linked >= max(1, len(block.text) * 0.8) and not is_file(block.anchors[0][0])
 
 
 def _is_teaser(block: Block) -> bool:

@@ -10,7 +10,9 @@ from monitor.text.facts import has_price, is_bare_value
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
 
-_WIDEST, _LONGEST_SHARED = 100, 300
+_WIDEST = 100
+_SHARED_CELLS, _SHARED_TEXT = 12, 300
+"""The most that a row takes over from those above, so that a small page stays small."""
 
 
 class Cell(NamedTuple):
@@ -43,11 +45,12 @@ class Table:
             for node, lines in zip(nodes[::-1], contents[::-1], strict=True)
         ]
         above, self._from_above = self._from_above, {}
-        cells, column = [], 0
+        cells, column, room = [], 0, _SHARED_TEXT
         while own or column in above:
             cell = above.get(column) or own.pop()
-            if cell.rows > 1 and column < _WIDEST:
-                self._from_above[column] = Cell(_shared(cell), cell.rows - 1, cell.columns)
+            if cell.rows > 1 and len(self._from_above) < _SHARED_CELLS:
+                shared = Cell(_shared(cell, room), cell.rows - 1, cell.columns)
+                self._from_above[column], room = shared, room - len(shared.text)
             cells.append(cell)
             column += cell.columns
         return cells
@@ -71,7 +74,7 @@ class Table:
             return ()
         names, column = [], 0
         for cell in cells:
-            names.append(", ".join(dict.fromkeys(self._header[column : column + cell.columns])))
+            names.append(self._header[column])
             column += cell.columns
         return tuple(names)
 
@@ -81,9 +84,9 @@ def _span(cell: "LexborNode", name: str) -> int:
     return max(1, int(digits)) if digits.isdecimal() else 1
 
 
-def _shared(cell: Cell) -> list[Block]:
+def _shared(cell: Cell, room: int) -> list[Block]:
     """Its words alone, for the rows below. A long cell lays the page out, and names no row."""
-    if not 0 < len(cell.text) <= _LONGEST_SHARED or len(cell.lines) > 3:
+    if not 0 < len(cell.text) <= room or len(cell.lines) > 3:
         return []
     return [
         Block(line.text, line.marked, (), line.base, location=line.location, bold=line.bold)
