@@ -18,6 +18,7 @@ LAYOUTS = [
     ("<div>@</div>", "<article><h2><a href='/n/{n}'>{title}</a></h2><p>{text}.</p></article>"),
     ("<ol>@</ol>", "<li><a href='/n/{n}'>{title}</a><br>{text}</li>"),
     ("<table>@</table>", "<tr><td><a href='/n/{n}'>{title}</a></td><td>{text}</td></tr>"),
+    ("<div>@</div>", "<div><p>{title}</p><p>{text}</p><a href='/n/{n}'>Their website</a></div>"),
 ]
 
 
