@@ -6,9 +6,10 @@ A point passes as it was written, or not at all.
 import calendar
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from monitor.domain.changes import ChangeUnit
 from monitor.summary.brief import word_count
 from monitor.summary.contradictions import contradictions
 from monitor.summary.drafts import Draft, Reply
@@ -48,7 +49,7 @@ class Reviewer:
         self._page = "\n".join(
             [task.page_title or "", *(self._source(s) for s in stories if s.is_stamp)]
         )
-        texts = (f"{u.old} {u.new} {u.heading} {u.title} {u.sections}" for u in task.units)
+        texts = (text for unit in task.units for text in _texts_of(unit))
         around = [
             _COMMON,
             task.page_url or "",
@@ -140,12 +141,12 @@ class Reviewer:
 
     def _source(self, story: Story) -> str:
         units = (self._task.units[position] for position in story.units)
-        return "\n".join(
-            text
-            for u in units
-            for text in (u.old, u.new, u.title, u.lead_in, u.heading, *u.sections, *u.urls)
-            if text
-        )
+        return "\n".join(text for unit in units for text in _texts_of(unit))
+
+
+def _texts_of(unit: ChangeUnit) -> Iterator[str]:
+    place = (unit.title, unit.lead_in, unit.heading, unit.moved_from, *unit.sections, *unit.columns)
+    return filter(None, (unit.old, unit.new, *place, *unit.urls))
 
 
 def _about(story: Story) -> frozenset[str]:

@@ -21,13 +21,15 @@ _NUMBER_WORD = (
 )
 _SPELLED_TOO = re.compile(rf"\b(?:{_NUMBER_WORD}[ -]){{1,2}}\((\d+)\)", re.IGNORECASE)
 FIGURE = re.compile(
-    r"(?P<sign>[$€£¥￥₹] ?)?(?<![A-Za-z\d])(?P<number>(?:(?<!\S)[-−])?\d+(?:[.,:]\d+)*"
+    r"(?P<sign>(?:[$€£¥￥₹]|\b(?:usd|eur|gbp)) ?)?(?<![A-Za-z\d])(?<![A-Za-z]-)"
+    r"(?P<number>(?:(?<!\S)[-−])?\d+(?:[.,:]\d+)*"
     rf"|{_NUMBER_WORD}|[一二两三四五六七八九十百]+(?=[天日年周元]|个|小时))"
     r"(?P<unit>\)?[ -]?(?:%|[€£元]|[万亿]|个?(?:工作日|小时)|个月|天|日内|分钟|周岁|美元"
     r"|(?<!\d{4})年|(?:(?:business|working|calendar) )?(?:(?:minute|hour|day|week|month|year)s?"
     r"|dollars?|euros?|percent|usd|eur|gbp|kr|[kmgt]b|kg)\b))?",
     re.IGNORECASE,
 )
+_SIGNS = {"usd": "$", "dollar": "$", "美元": "$", "eur": "€", "euro": "€", "gbp": "£"}
 _REFERENCE = re.compile(
     r"\b(?:sections?|clauses?|articles?|paragraphs?|exhibit|annex|§) ?[\dA-Z][\d.]*\b"
     r"|\((?:[a-z]|[ivx]{2,4}|\d)\)|第[\d.一二三四五六七八九十]+[条章节款]",
@@ -107,6 +109,7 @@ def figures(text: str) -> set[Figure]:
     found = set()
     for match in FIGURE.finditer(prose(text)):
         unit = f"{match['sign'] or ''}{match['unit'] or ''}".strip(" )-").lower().removesuffix("s")
+        unit = _SIGNS.get(unit, unit)
         number = match["number"].lower().removesuffix(".00")
         if number[-1].isdigit():
             found.add(Figure(number, unit))

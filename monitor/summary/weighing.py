@@ -200,7 +200,7 @@ def _standing(edit: Edit) -> float:
         standing *= 0.85
     # A long sentence meets many cues by chance, and one that cites other clauses is machinery.
     standing *= min((_LONG_SENTENCE / max(size(edit.gained | edit.lost), 1)) ** 0.3, 1)
-    is_aside = "aside" in kinds_in(edit.text) or (references(edit.text) > 1 and not edit.old)
+    is_aside = "aside" in kinds_in(edit.text) or references(edit.text) > (3 if edit.old else 1)
     return standing * (0.7 if is_aside else 1.0)
 
 

@@ -71,7 +71,7 @@ def test_a_reader_sees_what_the_tutorial_shows(monitor, tmp_path, server, mailbo
     reader = Reader(tmp_path, monitor, mailbox, monkeypatch.setenv)
     server["/terms.html"] = lambda request: reader.page.read_text("utf-8")
     model = ScriptedModel(server)
-    model.script(points(point([1], "You now have only 7 days to ask for a refund.")))
+    model.script(points(point([1], "You now have only 7 days to ask for a refund.", importance=4)))
 
     tutorial = (ROOT / "docs/tutorial.md").read_text("utf-8")
     for address, stand_in in {
