@@ -17,10 +17,12 @@ from monitor.text.translation import Translator
 MOST_POINTS, MOST_WORDS, MOST_ITEMS = 7, 350, 200
 
 _MOST_TRIFLES, _MOST_SECTIONS, _MOST_TOPICS = 3, 3, 3
-_CLOSING_WORDS, _VERDICT_WORDS = 30, 38
+_CLOSING_WORDS, _VERDICT_WORDS = 32, 38
 _BROAD = 20
-# Letters for a quotation, as the brief gets fuller. The first point keeps its room.
-_ROOMS = (400, 320, 260)
+# Letters for a quotation.
+_ROOM, _SMALL_ROOM = 400, 260
+# Beside several weighty stories, one with less than this share of their weight is only counted.
+_LEAST_SHARE = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,13 +51,13 @@ def quoted(stories: Sequence[Story], t: Translator) -> list[Point]:
     return points
 
 
-def quotation(story: Story, t: Translator, rank: int, room: int = _ROOMS[0]) -> Point:
+def quotation(story: Story, t: Translator, rank: int, room: int = _ROOM) -> Point:
     return Point(*quote(story, room, t), (story,), rank, is_quoted=True)
 
 
 def headlines(stories: Sequence[Story], t: Translator) -> tuple[str, ...]:
     news = [story for story in stories if story.rank > 2] or stories[:_MOST_TRIFLES]
-    return tuple(quote(story, _ROOMS[-1], t)[0] for story in news[:MOST_ITEMS])
+    return tuple(quote(story, _SMALL_ROOM, t)[0] for story in news[:MOST_ITEMS])
 
 
 def with_article(point: Point, task: SummaryTask, t: Translator) -> Point:
@@ -63,7 +65,7 @@ def with_article(point: Point, task: SummaryTask, t: Translator) -> Point:
     article = point.is_quoted and point.is_item and task.article_of(point.stories[0].lead.unit)
     if not article:
         return point
-    opening = clip(tidy(URL.sub("…", article[:2000])), _ROOMS[-1])
+    opening = clip(tidy(URL.sub("…", article[:2000])), _SMALL_ROOM)
     return replace(point, text=t.gettext("{title} — {text}", title=point.headline, text=opening))
 
 
@@ -72,6 +74,8 @@ def worth_telling(stories: Sequence[Story]) -> list[Story]:
     items = [story for story in stories if story.kind == "item"][:MOST_ITEMS]
     edits = [story for story in stories if story.kind != "item"]
     news = [story for story in edits if _is_news(story, bool(items))]
+    if len(news) > _MOST_TRIFLES and news[0].rank > 3:
+        news = [s for s in news if s.rank > 3 or s.weight >= _LEAST_SHARE * min(news[0].weight, 2)]
     if not (news or items):
         news = [story for story in edits if not story.is_stamp][:_MOST_TRIFLES] or edits
     chosen = {*items, *news[:MOST_POINTS]}
@@ -79,16 +83,17 @@ def worth_telling(stories: Sequence[Story]) -> list[Story]:
 
 
 def fitted(points: Sequence[Point], t: Translator) -> list[Point]:
-    """Within the caps: quotations get shorter, and then the last points go. Items are free."""
+    """Within the caps, from the last point up: quotations get shorter, then only their headlines
+    are left, and then points go. Items are free.
+    """
     edits = [point for point in points if not point.is_item][:MOST_POINTS]
     told = dict(zip(edits, edits, strict=True))
-    for room in _ROOMS[1:]:
+    quotes = [point for point in edits[1:] if point.is_quoted]
+    shorter = [quotation(p.stories[0], t, p.rank, _SMALL_ROOM) for p in quotes]
+    barest = [replace(point, text=point.headline) for point in shorter[1:]]
+    for point, cut in zip(quotes[::-1] + quotes[:0:-1], shorter[::-1] + barest[::-1], strict=True):
         if _words(told.values()) > MOST_WORDS - _CLOSING_WORDS:
-            told |= {
-                point: quotation(point.stories[0], t, point.rank, room)
-                for point in edits[1:]
-                if point.is_quoted
-            }
+            told[point] = cut
     while len(told) > 1 and _words(told.values()) > MOST_WORDS - _CLOSING_WORDS:
         told.popitem()
     return [told.get(point, point) for point in points if point.is_item or point in told]
@@ -138,7 +143,8 @@ def verdict(stories: Sequence[Story], points: Sequence[Point], t: Translator) ->
     if items > 1 and points[0].is_item:
         title = clip(tidy(points[0].stories[0].lead.unit.title) or first, HEADLINE)
         return t.gettext("{n:,} new items, among them “{title}”.", n=items, title=title)
-    if more := max(items + len(edits) - 1, 0):
+    if items + len(edits) > 1:
+        more = sum(not story.is_stamp for story in stories) - 1
         return t.ngettext(
             "{text} (and {n:,} more change)", "{text} (and {n:,} more changes)", n=more, text=first
         )

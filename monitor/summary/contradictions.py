@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from itertools import combinations
 
 from monitor.summary.edits import Edit
+from monitor.summary.excerpts import differences
 from monitor.summary.vocabulary import FIGURE, cues, kinds_in, names, prose, roots, size
 from monitor.text.grounding import stated_numbers
 from monitor.text.numbers import Value
@@ -58,16 +60,21 @@ def _confuses_old_and_new(claim: str, edits: Sequence[Edit]) -> bool:
         is_old = _AS_OLD.search(claim[max(start - _REACH, 0) : start]) or _ARROW.match(claim, end)
         (as_old if is_old else as_new).add(value)
     for edit in replaced:
-        for kind in (str, object):
-            gone, come = (
-                {v for v, _, _ in _values(prose(text)) if isinstance(v, str) == (kind is str)} - but
-                for text, but in ((edit.old, new), (edit.new, old))
-            )
-            if not (come and gone & as_new - as_old) or come & as_new - as_old:
-                continue
-            if come & as_old or (kind is object and not kinds_in(claim) & {"past", "negation"}):
-                return True
+        # A name is known to have replaced another only if it took its place.
+        is_named = _only(str, edit.old, new) and _only(str, edit.new, old)
+        swaps = differences(edit.old, edit.new) if is_named else []
+        pairs = [(str, edit.old[slice(*one.old)], edit.new[slice(*one.new)]) for one in swaps]
+        for kind, was, now in [(Decimal, edit.old, edit.new), *pairs]:
+            gone, come = _only(kind, was, new), _only(kind, now, old)
+            if come and gone & as_new - as_old and not come & as_new - as_old:
+                is_told_as_past = kinds_in(claim) & {"past", "negation"} or kind is str
+                if come & as_old or not is_told_as_past:
+                    return True
     return False
+
+
+def _only(kind: type, text: str, others: set[Value]) -> set[Value]:
+    return {value for value, _, _ in _values(prose(text)) if isinstance(value, kind)} - others
 
 
 def _settings(text: str, subject: str = "") -> Iterator[tuple[Value, str, frozenset[str]]]:
@@ -146,7 +153,8 @@ def _deeds(text: str) -> set[tuple[bool, str]]:
         for cue in cues(clause):
             actor = clause[: cue.start].split()[-3:] if clause.isascii() else [clause[: cue.start]]
             actor = [word for word in actor if word not in ("now", "also", "still")][-1:]
-            if cue.kind in ("duty", "permission") and actor:
+            is_passive = clause[cue.end :].startswith((" be ", " not be ", " now be "))
+            if cue.kind in ("duty", "permission") and actor and not is_passive:
                 who = kinds_in(actor[0]) & {"reader", "owner"} or actor[0][:1].isupper()
                 rest = clause[cue.end :].split() if clause.isascii() else [clause[cue.end :][:2]]
                 words = (roots(word) for word in rest if word not in ("now", "not", "no", "longer"))

@@ -137,7 +137,7 @@ def _title_and_sentences(text: str) -> list[str]:
     if not (title and _is_title(title)):
         title = None
     rest = (part.strip() for part in sentences(text[title.end() if title else 0 :]))
-    return [title[1] if title else "", *filter(None, rest)]
+    return [title[1] if title else "", *(part for part in rest if part.strip("….·• "))]
 
 
 def _is_title(opening: re.Match[str]) -> bool:

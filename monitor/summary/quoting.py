@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from monitor.summary.edits import Edit, section_of, unnumbered
 from monitor.summary.excerpts import Span, differences, excerpt
 from monitor.summary.stories import Story
-from monitor.summary.vocabulary import FORCES, addresses, kinds_in, prose, terms
+from monitor.summary.vocabulary import FORCES, addresses, amounts_only_in, kinds_in, prose, size, terms
 from monitor.text.links import URL, find_urls, trim_url
 from monitor.text.sentences import HEADLINE, SUBJECT, clip, tidy, width
 from monitor.text.translation import Translator
@@ -14,7 +14,7 @@ from monitor.text.translation import Translator
 # Widths, in letters.
 _PLACE, _VALUE, _SHORT_EDIT, _LEAST_EXCERPT, _TEASER = 48, 44, 32, 110, 200
 _WHOLE_HEADLINE, _CONTEXT = 160, 50
-_REWRITTEN_SHARE = 0.6
+_REWRITTEN_SHARE, _FEW_TERMS = 0.6, 4
 _LEAST_ALSO = 0.4
 # Markdown's and HTML's links, an address in brackets, and one that closes the text.
 _WRITTEN_LINK = (
@@ -176,12 +176,24 @@ def _headline(edit: Edit, t: Translator) -> tuple[str, bool]:
 
 
 def _edited(edit: Edit, room: int, t: Translator) -> tuple[str, bool]:
+    gone, come = amounts_only_in(edit.old, edit.new), amounts_only_in(edit.new, edit.old)
+    is_small = size(edit.gained | edit.lost) <= _FEW_TERMS
+    if gone and not is_small:
+        # Amid a rewrite, the amount is the news.
+        (old, was), *_ = gone
+        if swapped := next((pair for pair in come if pair[0].unit == old.unit), None):
+            text, words = excerpt(edit.new, room, swapped[1]), edit.new[slice(*swapped[1])]
+            old_words = edit.old[slice(*was)]
+            told = t.gettext("{old} → {new} in “{text}”", text=text, old=old_words, new=words)
+            return told, False
+        if not come:
+            return t.gettext("no longer says “{text}”", text=excerpt(edit.old, room, was)), False
     if _is_rewritten(edit):
         return t.gettext("now “{text}”", text=excerpt(edit.new, room)), False
     main, *others = differences(edit.old, edit.new)
     removed, added = _bare(edit.old[slice(*main.old)]), _bare(edit.new[slice(*main.new)])
     if max(width(removed), width(added)) > _SHORT_EDIT:
-        if (terms(removed) and terms(added)) or not terms(edit.new):
+        if terms(removed) and terms(added):
             return t.gettext("now “{text}”", text=excerpt(edit.new, room, main.new)), False
         words = excerpt(max(added, removed, key=width), _LEAST_EXCERPT - _CONTEXT // 2)
         if width(added) > width(removed):
@@ -217,9 +229,11 @@ def _in_full(edit: Edit, room: int, t: Translator) -> str:
     found = differences(edit.old, edit.new)
     removed = ((one.old, edit.old[slice(*one.old)]) for one in found)
     lost = [span for span, words in removed if terms(words) & edit.lost]
-    if _is_rewritten(edit):
-        new = excerpt(edit.new, max(room - width(edit.old), room * 3 // 5))
-        old = excerpt(edit.old, max(room - width(new), _LEAST_EXCERPT))
+    amount = next((span for _, span in amounts_only_in(edit.old, edit.new)), None)
+    if amount or _is_rewritten(edit):
+        focus = next((span for _, span in amounts_only_in(edit.new, edit.old)), None)
+        new = excerpt(edit.new, max(room - width(edit.old), room * 3 // 5), focus)
+        old = excerpt(edit.old, max(room - width(new), _LEAST_EXCERPT), amount)
     elif lost or not edit.gained or kinds_in(edit.old[slice(*found[0].old)]) & FORCES:
         was = (lost or [found[0].old])[0]
         needed = min(width(edit.old[slice(*was)]) + SUBJECT, room // 2)

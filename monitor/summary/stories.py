@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Literal
 
 from monitor.domain.changes import ChangeUnit
-from monitor.summary.edits import Edit, find_edits, section_of
-from monitor.summary.vocabulary import leans_back, size, terms
+from monitor.summary.edits import Edit, find_edits, section_of, unnumbered
+from monitor.summary.vocabulary import kinds_in, leans_back, size, terms
 from monitor.summary.weighing import Scales, Weight, rank_of
 from monitor.text.sentences import width
 from monitor.text.translation import Translator
@@ -16,7 +16,7 @@ from monitor.text.translation import Translator
 Kind = Literal["clause", "list", "repeat", "item", "layout"]
 """`list`: lines that came or went together. `repeat`: one edit made in many places."""
 
-_REPEATED = 3
+_REPEATED = _FEW_STORIES = 3
 _LONGEST_RENAMING, _SHORT_LINE, _MOST_LINES = 12, 70, 12
 _RANKED_WITH_CARE = 40
 _LEAST_NEWS, _OPENING = 0.25, 1.5
@@ -68,7 +68,10 @@ def find_stories(units: Sequence[ChangeUnit], t: Translator) -> list[Story]:
     if units and not stories:
         edit = Edit(units[0].old or "", units[0].new or "", 0, units[0])
         return [Story("layout", (edit,), tuple(range(len(units))), 0, (Weight(0),))]
-    return _ranked(_with_their_headings(stories))
+    stories = _with_their_headings(stories)
+    if sum(story.rank > 3 for story in stories) <= _FEW_STORIES:
+        stories = [part for story in stories for part in _matters_of(story)]
+    return _ranked(stories)
 
 
 def _story(
@@ -86,6 +89,7 @@ def _story(
     if kind != "list":
         lead = max(edits, key=lambda edit: weights[edit].value * _as_lead(edit, edit is edits[0]))
         edits = sorted(edits, key=lambda edit: (edit is not lead, -weights[edit].value))
+        weight *= 0.85 if leans_back(lead.text) else 1
     positions = [p for edit in edits for p in (edit.position, edit.came_from) if p is not None]
     units = tuple(dict.fromkeys(positions))
     return Story(kind, tuple(edits), units, weight, tuple(map(weights.__getitem__, edits)))
@@ -167,11 +171,28 @@ def _with_their_headings(stories: list[Story]) -> list[Story]:
     kept = []
     for story in stories:
         unit = story.lead.unit
-        if unit.form == "heading" and unit.kind != "changed" and section_of(unit) in main:
-            headings[main[section_of(unit)]] += story.units
+        name = unnumbered(story.lead.text, is_heading=True).rstrip(":：.。* ")
+        if len(story.edits) == 1 and unit.kind != "changed" and main.get(name, story) is not story:
+            headings[main[name]] += story.units
         else:
             kept.append(story)
     return [replace(s, units=(*s.units, *headings[s])) if s in headings else s for s in kept]
+
+
+def _matters_of(story: Story) -> list[Story]:
+    """Where there is room, a weighty exception to what a clause grants gets a headline of its own."""
+    exceptions = [
+        edit
+        for edit, weight in zip(story.edits[1:], story.weights[1:], strict=True)
+        if rank_of(weight.value) > 3 and "negation" in kinds_in(edit.new) - kinds_in(story.lead.text)
+    ]
+    if not exceptions or story.kind != "clause":
+        return [story]
+    at = story.edits.index(min(exceptions, key=lambda edit: edit.order))
+    edits, weights = list(story.edits), list(story.weights)
+    edit, weight = edits.pop(at), weights.pop(at)
+    second = Story("clause", (edit,), (edit.position,), min(weight.value, story.weight), (weight,))
+    return [replace(story, edits=tuple(edits), weights=tuple(weights)), second]
 
 
 def _ranked(stories: list[Story]) -> list[Story]:
@@ -185,8 +206,9 @@ def _ranked(stories: list[Story]) -> list[Story]:
     def worth(story: Story) -> tuple[int, float]:
         said = terms(story.lead.text)
         known = len(said & told) / len(said) if said else 0
-        repeats = seen[section_of(story.lead.unit)] + sum(seen[one] for one in story.topics[:1])
-        return min(story.rank, 4), story.weight * (1 - 0.4 * known) * 0.92**repeats
+        freshness = 0.8 ** seen[section_of(story.lead.unit)] * (1 - 0.4 * known)
+        repeats = sum(seen[one] for one in story.topics[:1])
+        return min(story.rank, 4), story.weight * freshness * 0.92**repeats
 
     while waiting:
         story = max(waiting, key=worth)

@@ -120,6 +120,17 @@ def figures(text: str) -> set[Figure]:
     return found
 
 
+def amounts_only_in(text: str, other: str) -> list[tuple[Figure, tuple[int, int]]]:
+    """Each figure with a unit that `other` lacks, and where it stands."""
+    own = {figure for figure in figures(text) - figures(other) if figure.unit}
+    found = []
+    for match in FIGURE.finditer(text) if own else ():
+        spelled = re.search(rf"{_NUMBER_WORD} \($", text[max(match.start() - 12, 0) : match.start()], re.IGNORECASE)
+        start = match.start() - len(spelled[0] if spelled else "")
+        found += [(one, (start, match.end())) for one in figures(text[start : match.end()]) & own]
+    return found
+
+
 def names(text: str) -> set[str]:
     """Words with a capital that do not open a sentence."""
     return set() if text.isupper() else set(_NAME.findall(prose(text)))

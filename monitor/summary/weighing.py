@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rapidfuzz.distance import Indel
+
 from monitor.summary.edits import Edit, section_of
 from monitor.summary.vocabulary import (
     FORCES,
@@ -34,14 +36,14 @@ TOPICS = {
     "eligibility": (0.7, N_("what is allowed")),
     "rights": (0.5, N_("rights")),
     "security": (0.5, N_("security")),
-    "personal_data": (0.4, N_("personal data")),
+    "personal_data": (0.4, N_("data use")),
 }
 """What can be at stake: its weight, and its name in a verdict."""
 
 # The least weights of the ranks 2 to 5.
 _RANKS = (0.05, 0.25, 1.2, 2.4)
 # A topic counts most in the words that changed, then in their sentence, then in its heading.
-_IN_EDIT, _IN_SENTENCE, _IN_HEADING = 1.0, 0.55, 0.4
+_IN_EDIT, _IN_LOST_WORDS, _IN_SENTENCE, _IN_HEADING = 1.0, 0.8, 0.55, 0.4
 _FURTHER_TOPICS = (1.0, 0.4, 0.2)
 _WORDS_OF_A_THOUGHT, _BARE, _LONG_SENTENCE = 4, 5, 26
 _SHARP = 0.5
@@ -111,10 +113,14 @@ class Scales:
 
 
 def _is_respelled(edit: Edit) -> bool:
-    """Only spaces, marks or capitals differ, and none inside a figure."""
+    """Only spaces, marks, capitals or one letter differ, and none inside a figure."""
     old, new = (
         re.sub(r"[\s,.;:()'\"“”‘’-]|[，。；：、]", "", s).lower() for s in (edit.old, edit.new)
     )
+    if old != new and len(edit.gained) == len(edit.lost) == 1:
+        (was,), (now,) = edit.lost, edit.gained
+        is_typo = min(len(was), len(now)) > 5 and was.isalpha() and Indel.distance(was, now) == 1
+        old = old if not is_typo or kinds_in(edit.old) != kinds_in(edit.new) else new
     return old == new and figures(edit.old) == figures(edit.new)
 
 
@@ -143,7 +149,8 @@ def _topics(edit: Edit) -> dict[str, float]:
     shares = dict.fromkeys(place, _IN_EDIT if is_bare else _IN_HEADING)
     for kind, _ in was | now:
         shares[kind] = max(shares.get(kind, 0), _IN_SENTENCE)
-    shares |= {kind: _IN_EDIT for kind, _ in was ^ now}
+    shares |= {kind: _IN_LOST_WORDS if edit.new else _IN_EDIT for kind, _ in was - now}
+    shares |= {kind: _IN_EDIT for kind, _ in now - was}
     shares |= dict.fromkeys(kinds_in(unit.moved_from or ""), _IN_EDIT) if edit.is_move else {}
     if any(f.unit and f.unit[0] in "$€£¥￥₹元" for f in figures(edit.old) ^ figures(edit.new)):
         shares["money"] = _IN_EDIT
@@ -171,7 +178,7 @@ def _sharpness(edit: Edit, explained: frozenset[str]) -> float:
     if has_unit:
         return 0.9 if was - now and now - was else 0.6
     if _companies(edit.old) != _companies(edit.new):
-        return 0.7
+        return 0.7 if _companies(edit.old) else 0.3
     if was != now and pattern(DATE).findall(edit.old) != pattern(DATE).findall(edit.new):
         return 0.6
     if not is_small:
