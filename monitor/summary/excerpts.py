@@ -4,7 +4,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from monitor.content.diff.words import word_diff
@@ -32,6 +32,7 @@ _SUBORDINATE = re.compile(
     r"(?:if|when|where|unless|as|while|even|in order|to the extent)\b|如|若|当|为了|[(（]",
     re.IGNORECASE,
 )
+_TURN = re.compile(r"(?:but|provided|however|if|unless|except)\b|但|如|若", re.IGNORECASE)
 _EXCEPTION = re.compile(r"(?:unless|except|with the exception)\b|除非", re.IGNORECASE)
 # Widths, in letters.
 _SHORT_GAP, _SHORT_CLAUSE, _SHORT_PHRASE, _LONG_PHRASE = 12, 22, 14, 56
@@ -151,8 +152,15 @@ def _seeds(phrases: list[_Phrase], room: int, focus: Span | None) -> list[int]:
         verbs = [at for at in verbs if at <= seeds[0]][-1:]
     else:
         seeds = (verbs or main or [0])[:1]
-        worths = {at: _worth(phrases[at].text, frozenset()) for at in range(seeds[0], len(phrases))}
-        seeds += [at for at in [max(worths, key=worths.__getitem__)] if worths[at] > 1.4]
+        # What follows "but" or "provided that" would be misread without its condition.
+        reach = takewhile(
+            lambda at: not _TURN.match(phrases[at].text), range(seeds[0] + 1, len(phrases))
+        )
+        worths = {at: _worth(phrases[at].text, frozenset()) for at in (seeds[0], *reach)}
+        amounts = [at for at in worths if any(one.unit for one in figures(phrases[at].text))]
+        seeds += amounts[:1] or [
+            at for at in [max(worths, key=worths.__getitem__)] if worths[at] > 1.4
+        ]
     denials = [at for at in main if at < max(seeds) and "negation" in said[at]]
     exceptions = [
         at for at, p in enumerate(phrases) if at > max(seeds) and _EXCEPTION.match(p.text)

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from monitor.summary.edits import Edit, section_of, unnumbered
 from monitor.summary.excerpts import Span, differences, excerpt
 from monitor.summary.stories import Story
-from monitor.summary.vocabulary import FORCES, addresses, amounts_only_in, kinds_in, prose, size, terms
+from monitor.summary.vocabulary import (
+    FORCES,
+    addresses,
+    amounts_only_in,
+    kinds_in,
+    prose,
+    size,
+    terms,
+)
 from monitor.text.links import URL, find_urls, trim_url
 from monitor.text.sentences import HEADLINE, SUBJECT, clip, tidy, width
 from monitor.text.translation import Translator
@@ -85,7 +93,8 @@ def _needs_lead_in(edit: Edit, lead_in: str) -> bool:
 
 def _item(edit: Edit, t: Translator) -> tuple[str, str]:
     title = clip(tidy(edit.unit.title) or _without_links(edit.new), HEADLINE * 3 // 2)
-    text = edit.new if title.removesuffix("…") in edit.new or not edit.unit.title else title
+    text = _without_links(edit.new)
+    text = text if title.removesuffix("…") in text or not edit.unit.title else title
     told = (title, clip(text, max(_TEASER, width(title))))
     headline, text = (t.gettext("New: {text}", text=one) for one in told)
     return headline, text

@@ -8,6 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import urlsplit
 
 from monitor.domain.changes import ChangeUnit
 from monitor.summary.brief import word_count
@@ -17,7 +19,7 @@ from monitor.summary.edits import section_of
 from monitor.summary.progress import Note
 from monitor.summary.stories import Story
 from monitor.summary.task import SummaryTask
-from monitor.summary.vocabulary import figures, names, roots, size
+from monitor.summary.vocabulary import figures, kinds_in, names, roots, size, terms
 from monitor.text.grounding import Evidence, stated_numbers
 from monitor.text.language import is_chinese, needs_translation
 from monitor.text.terms import fold
@@ -31,7 +33,9 @@ _NO_CHANGE = re.compile(
 )
 # They have a capital, and name nobody.
 _COMMON = " ".join(["added changed deleted", *calendar.month_name, *calendar.day_name])
-_FEW_WORDS, _VERDICT_WORDS = 8, range(3, 46)
+_DOER = re.compile(r"\b([A-Z]\w*[^\Ws])(?: [A-Z]+)? (?:may|will|shall|does|reserves)\b")
+_TITLES_END = re.compile(r" [-–|\\] (\w+)$")
+_ALIKE, _FEW_WORDS, _VERDICT_WORDS = 4, 8, range(3, 46)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +50,8 @@ class Finding:
 class Reviewer:
     def __init__(self, task: SummaryTask, stories: Sequence[Story]) -> None:
         self._task, self._stories = task, stories
-        self._page = "\n".join(
-            [task.page_title or "", *(self._source(s) for s in stories if s.is_stamp)]
-        )
+        stamps = (edit.new for story in stories if story.is_stamp for edit in story.edits)
+        self._page = "\n".join([task.page_title or "", *stamps])
         texts = (text for unit in task.units for text in _texts_of(unit))
         around = [
             _COMMON,
@@ -57,6 +60,7 @@ class Reviewer:
             *task.articles.values(),
             *task.recent_points,
         ]
+        self._owners = _owners(task)
         self._words = set(re.findall(r"\w+", fold(" ".join([*texts, *around]))))
 
     def review(self, reply: Reply, lines: Sequence[tuple[int, ...]]) -> list[Finding]:
@@ -75,16 +79,16 @@ class Reviewer:
 
     def _finding(self, draft: Draft, lines: Sequence[tuple[int, ...]]) -> Finding:
         parts = [_CITATION.sub("", part).strip() for part in (draft.headline, draft.text)]
-        claim = "\n".join(parts)
+        said = roots(claim := "\n".join(parts))
         shown = list(dict.fromkeys(at for line in lines for at in line))
         cited = [at for n in draft.cited if 0 < n <= len(lines) for at in lines[n - 1]]
         if not (cited := list(dict.fromkeys(cited))):
-            said = roots(claim)
             cited = [max(shown, key=lambda at: size(said & _about(self._stories[at])))]
-        faults = self._faults(parts, [self._stories[at] for at in cited])
-        if faults and (more := [at for at in self._told(claim, shown) if at not in cited]):
-            # It may rest on a line that it did not cite.
-            faults = self._faults(parts, [self._stories[at] for at in cited + more])
+        # Its figures may come from a line that it did not cite.
+        near = [
+            self._stories[at] for at in shown if size(said & _about(self._stories[at])) >= _ALIKE
+        ]
+        faults = self._faults(parts, [self._stories[at] for at in cited], near)
         told = self._told(claim, cited)
         if faults or not (told and all(parts)):
             return Finding(tuple(cited), faults=tuple(faults))
@@ -117,19 +121,22 @@ class Reviewer:
             self._task.language != "zh" and needs_translation(text, self._task.language)
         )
 
-    def _faults(self, parts: list[str], stories: list[Story]) -> list[str]:
+    def _faults(
+        self, parts: list[str], stories: list[Story], near: Sequence[Story] = ()
+    ) -> list[str]:
         task, claim = self._task, "\n".join(parts)
         source = [task.page_url or "", *map(self._source, stories)]
         background = [self._page, *(task.article_of(story.lead.unit) for story in stories)]
         if _FOLLOW_UP.search(claim):
             background += task.recent_points
+        background += (edit.new for story in near for edit in story.edits)
         edits = [edit for story in stories for edit in story.edits]
         counts = {len(stories), len(edits), len({edit.position for edit in edits})}
         faults = Evidence("\n".join(source), "\n".join(background)).unsupported(claim, counts)
         is_translated = any(self._is_translated(claim, story) for story in stories)
         for part in parts:
             faults += [] if is_translated else self._unknown_names(part)
-        return faults + contradictions(parts, edits, compare_words=not is_translated)
+        return faults + contradictions(parts, edits, self._owners, compare_words=not is_translated)
 
     def _unknown_names(self, text: str) -> list[str]:
         """A name may be shortened, or stand for the initials of others: EU, US."""
@@ -144,11 +151,22 @@ class Reviewer:
         return "\n".join(text for unit in units for text in _texts_of(unit))
 
 
+def _owners(task: SummaryTask) -> frozenset[str]:
+    """The names by which a page speaks of its owner: in its address, or doing things in its text."""
+    text = " ".join((unit.new or unit.old or "")[:2000] for unit in task.units[:500])
+    doers = Counter(_DOER.findall(text))
+    named = [name for name, _ in doers.most_common() if not kinds_in(name) and terms(name)][:1]
+    site = urlsplit(task.page_url or "").hostname or ""
+    titled = _TITLES_END.findall(task.page_title or "")
+    return frozenset(name.lower() for name in [*named, *site.split(".")[-2:-1], *titled])
+
+
 def _texts_of(unit: ChangeUnit) -> Iterator[str]:
     place = (unit.title, unit.lead_in, unit.heading, unit.moved_from, *unit.sections, *unit.columns)
     return filter(None, (unit.old, unit.new, *place, *unit.urls))
 
 
+@lru_cache(maxsize=512)
 def _about(story: Story) -> frozenset[str]:
     texts = (f"{e.subject} {e.label} {e.old} {e.new}" for e in story.edits)
     found = roots(" ".join(texts))

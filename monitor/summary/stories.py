@@ -184,7 +184,8 @@ def _matters_of(story: Story) -> list[Story]:
     exceptions = [
         edit
         for edit, weight in zip(story.edits[1:], story.weights[1:], strict=True)
-        if rank_of(weight.value) > 3 and "negation" in kinds_in(edit.new) - kinds_in(story.lead.text)
+        if rank_of(weight.value) > 3
+        and "negation" in kinds_in(edit.new) - kinds_in(story.lead.text)
     ]
     if not exceptions or story.kind != "clause":
         return [story]

@@ -29,13 +29,20 @@ FIGURE = re.compile(
     r"|dollars?|euros?|percent|usd|eur|gbp|kr|[kmgt]b|kg)\b))?",
     re.IGNORECASE,
 )
+COMPANY = (
+    r"[A-Z][\w&.-]*(?: [A-Z][\w&.-]*){0,5}"
+    r"(?=,? (?:LLC|Inc|Ltd|Limited|GmbH|plc|PLC|Corp|S\.?A\b|B\.?V\b))|\w{2,12}(?=有限公司)"
+)
+_IRREGULAR = {"used": "use", "using": "use", "paid": "pay", "sold": "sell", "kept": "keep"}
 _SIGNS = {"usd": "$", "dollar": "$", "美元": "$", "eur": "€", "euro": "€", "gbp": "£"}
 _REFERENCE = re.compile(
     r"\b(?:sections?|clauses?|articles?|paragraphs?|exhibit|annex|§) ?[\dA-Z][\d.]*\b"
     r"|\((?:[a-z]|[ivx]{2,4}|\d)\)|第[\d.一二三四五六七八九十]+[条章节款]",
     re.IGNORECASE,
 )
-_NAME = re.compile(r"(?<![.!?:“\"(] )(?<![“\"(])(?<!^)\b[A-ZÀ-Þ][A-Za-zÀ-ɏ\d]+")
+_NAME = re.compile(
+    r"(?<![.!?:“\"(] )(?<![“\"(])(?<!^)\b[A-ZÀ-Þ][A-Za-zÀ-ɏ\d]+|\b[A-Z][a-z]+[A-Z]\w*"
+)
 
 
 class Cue(NamedTuple):
@@ -83,7 +90,7 @@ def terms(text: str) -> frozenset[str]:
 @lru_cache(maxsize=4096)
 def roots(text: str) -> frozenset[str]:
     """Terms cut so short that "terminate" meets "termination", less "not", "may" and the like."""
-    return frozenset(term[:5] for term in terms(text) - _small_words())
+    return frozenset(_IRREGULAR.get(term, term[:5]) for term in terms(text) - _small_words())
 
 
 def prose(text: str) -> str:
@@ -125,14 +132,16 @@ def amounts_only_in(text: str, other: str) -> list[tuple[Figure, tuple[int, int]
     own = {figure for figure in figures(text) - figures(other) if figure.unit}
     found = []
     for match in FIGURE.finditer(text) if own else ():
-        spelled = re.search(rf"{_NUMBER_WORD} \($", text[max(match.start() - 12, 0) : match.start()], re.IGNORECASE)
+        spelled = re.search(
+            rf"{_NUMBER_WORD} \($", text[max(match.start() - 12, 0) : match.start()], re.IGNORECASE
+        )
         start = match.start() - len(spelled[0] if spelled else "")
         found += [(one, (start, match.end())) for one in figures(text[start : match.end()]) & own]
     return found
 
 
 def names(text: str) -> set[str]:
-    """Words with a capital that do not open a sentence."""
+    """Words with a capital that no start of a sentence explains."""
     return set() if text.isupper() else set(_NAME.findall(prose(text)))
 
 

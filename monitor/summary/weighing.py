@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 
 from monitor.summary.edits import Edit, section_of
 from monitor.summary.vocabulary import (
+    COMPANY,
     FORCES,
     addresses,
     cues,
@@ -47,10 +48,6 @@ _IN_EDIT, _IN_LOST_WORDS, _IN_SENTENCE, _IN_HEADING = 1.0, 0.8, 0.55, 0.4
 _FURTHER_TOPICS = (1.0, 0.4, 0.2)
 _WORDS_OF_A_THOUGHT, _BARE, _LONG_SENTENCE = 4, 5, 26
 _SHARP = 0.5
-_COMPANY = (
-    r"[A-Z][\w&.-]*(?: [A-Z][\w&.-]*){0,5}"
-    r"(?=,? (?:LLC|Inc|Ltd|Limited|GmbH|plc|PLC|Corp|S\.?A\b|B\.?V\b))|\w{2,12}(?=有限公司)"
-)
 _TIME = r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b\.?)?|\b(?:19|20)\d\d\b"
 
 
@@ -192,7 +189,7 @@ def _sharpness(edit: Edit, explained: frozenset[str]) -> float:
 
 
 def _companies(text: str) -> set[str]:
-    return set(re.findall(_COMPANY, text[:2000]))
+    return set(re.findall(COMPANY, text[:2000]))
 
 
 def _standing(edit: Edit) -> float:
