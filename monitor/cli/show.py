@@ -123,13 +123,14 @@ def show_ignored(ignored: Iterable[Ignored]) -> None:
 
 def _show_summary(summary: Summary, page_url: str | None) -> None:
     response = summary.response
-    if response.verdict not in response.key_points:
+    if not response.verdict.startswith(tuple(point[:60] for point in response.key_points[:1])):
         line(text(response.verdict, "bold"), indent=2)
-    for headline, content, urls in zip(
-        response.key_points, response.content, response.url_list, strict=True
-    ):
-        line("• ", content if content.startswith(headline) else headline, indent=2)
-        if not content.startswith(headline):
+    quoted = {at for at, source in enumerate(summary.sources) if source.extracted}
+    points = zip(response.key_points, response.content, response.url_list, strict=True)
+    for at, (headline, content, urls) in enumerate(points):
+        says_all = at in quoted or content.startswith(headline)
+        line("• ", content if says_all else headline, indent=2)
+        if not says_all:
             line(content, indent=4)
         for url in [url for url in urls if url != page_url][:3]:
             link(url, indent=4)

@@ -95,6 +95,9 @@ def full_row(point: Point, t: Translator) -> Row:
     if point.source.kind == "rest":
         text = t.labelled(point.headline, point.detail) if point.detail else point.headline
         return Row("text", point.detail if point.headline in point.detail else text, links=redline)
+    if point.only_quotes_more:
+        text = short(one_line(point.change.summary.response.content[point.number]), _DETAIL)
+        return Row("point", text, links=point.links + redline)
     return Row("point", point.headline, detail=point.detail, links=point.links + redline)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from monitor.summary.edits import Edit, section_of, unnumbered
 from monitor.summary.excerpts import Span, differences, excerpt
@@ -11,6 +12,7 @@ from monitor.summary.vocabulary import (
     addresses,
     amounts_only_in,
     kinds_in,
+    leans_back,
     prose,
     size,
     terms,
@@ -32,7 +34,7 @@ _WRITTEN_LINK = (
 
 
 def quote(story: Story, room: int, t: Translator) -> tuple[str, str]:
-    """A headline, and a text of about `room` letters. It is the headline, if that says it all."""
+    """A headline, and the same more fully, in about `room` letters. A reader needs only one."""
     if story.kind == "layout":
         headline = text = t.gettext("Only numbering or layout changed")
     elif story.kind == "item":
@@ -106,6 +108,7 @@ def _clause(story: Story, room: int, t: Translator) -> tuple[str, str]:
     least = _LEAST_ALSO * story.weights[0].value
     weighed = zip(story.edits[1:], story.weights[1:], strict=True)
     others = [edit for edit, weight in weighed if weight.value >= least or _is_value(edit)]
+    others = [edit for edit in others if "aside" not in kinds_in(edit.text)]
     others = [
         edit for edit in others if _has_room(edit, room - width(lead.text)) or _is_value(edit)
     ]
@@ -113,7 +116,7 @@ def _clause(story: Story, room: int, t: Translator) -> tuple[str, str]:
         return (headline if is_whole else _swap(lead),) * 2
     if others and all(bool(e.old) == bool(lead.old) != bool(e.new) for e in (lead, *others)):
         return headline, _passage(lead, others, room, t)
-    told = [headline if is_whole else _in_full(lead, room, t)]
+    told = [headline if is_whole else _in_full(lead, room, t, place_of(lead))]
     for edit in others:
         left = room - sum(map(width, told))
         if _is_value(edit) and left > 0:
@@ -128,30 +131,28 @@ def _passage(lead: Edit, others: list[Edit], room: int, t: Translator) -> str:
     """The weightiest sentences of a clause that came or went, in their own order."""
     quotes = {lead: excerpt(lead.text, room)}
     for edit in others:
-        if _has_room(edit, left := room - sum(map(width, quotes.values()))):
+        left = room - sum(map(width, quotes.values()))
+        stands_alone = not leans_back(edit.text) or any(_follows(edit, one) for one in quotes)
+        if stands_alone and _has_room(edit, left):
             quotes[edit] = excerpt(edit.text, left)
-    text, end = "", (0, 0)
-    for edit in sorted(quotes, key=lambda edit: edit.order):
-        position, start = edit.order
-        is_next = start <= end[1] + 1 if position == end[0] else start == 0
-        if text and (not is_next or text.endswith("…") or quotes[edit].startswith("…")):
+    ordered = sorted(quotes, key=lambda edit: edit.order)
+    text = quotes[ordered[0]]
+    for above, edit in pairwise(ordered):
+        if not _follows(edit, above) or text.endswith("…") or quotes[edit].startswith("…"):
             text = f"{text.removesuffix('…')} … {quotes[edit].removeprefix('…')}"
         else:
-            text += " " * (bool(text) and not text.endswith(tuple("。！？；"))) + quotes[edit]
-        end = position, start + len(edit.text)
-    return _labelled_quote(lead, text, t)
+            text += " " * (not text.endswith(tuple("。！？；"))) + quotes[edit]
+    return _announced(lead, place_of(lead), text, t)
+
+
+def _follows(edit: Edit, above: Edit) -> bool:
+    if edit.position != above.position:
+        return edit.position == above.position + 1
+    return 0 <= edit.order[1] - above.order[1] - len(above.text) <= 1
 
 
 def _has_room(edit: Edit, left: int) -> bool:
     return left >= min(_LEAST_EXCERPT, width(edit.text) * 0.85)
-
-
-def _labelled_quote(edit: Edit, text: str, t: Translator) -> str:
-    if not edit.new:
-        return t.gettext("Removed: “{text}”", text=text)
-    if not edit.old:
-        return t.gettext("Added: “{text}”", text=text)
-    return t.gettext("Now: “{text}”", text=text)
 
 
 def _headline(edit: Edit, t: Translator) -> tuple[str, bool]:
@@ -232,9 +233,11 @@ def _before(sentence: str, span: Span) -> str:
     ).replace("……", "…")
 
 
-def _in_full(edit: Edit, room: int, t: Translator) -> str:
-    if not (edit.old and edit.new) or edit.old == edit.new:
-        return _labelled_quote(edit, excerpt(edit.text, room), t)
+def _in_full(edit: Edit, room: int, t: Translator, place: str = "") -> str:
+    if not (edit.old and edit.new):
+        return _announced(edit, place, excerpt(edit.text, room), t)
+    if edit.old == edit.new:
+        return _headline(edit, t)[0]
     found = differences(edit.old, edit.new)
     removed = ((one.old, edit.old[slice(*one.old)]) for one in found)
     lost = [span for span, words in removed if terms(words) & edit.lost]
@@ -248,8 +251,10 @@ def _in_full(edit: Edit, room: int, t: Translator) -> str:
         needed = min(width(edit.old[slice(*was)]) + SUBJECT, room // 2)
         new, old = excerpt(edit.new, room - needed, found[0].new), excerpt(edit.old, needed, was)
     else:
-        return _labelled_quote(edit, excerpt(edit.new, room, found[0].new), t)
-    return t.gettext("Now: “{text}” Was: “{old}”", text=new, old=old)
+        new, added = excerpt(edit.new, room, found[0].new), _bare(edit.new[slice(*found[0].new)])
+        told = t.gettext("“{text}” (adds “{new}”)", text=new, new=clip(added, _SHORT_EDIT))
+        return _under(place, told, t)
+    return _under(place, t.gettext("now “{text}” Before: “{old}”", text=new, old=old), t)
 
 
 def _lines(story: Story, room: int, t: Translator) -> tuple[str, str]:
@@ -259,7 +264,7 @@ def _lines(story: Story, room: int, t: Translator) -> tuple[str, str]:
     )
     short = clip(whole, max(HEADLINE - width(place), _LEAST_EXCERPT))
     headline = _announced(lead, place, short, t)
-    return headline, headline if short == whole else _announced(lead, "", clip(whole, room), t)
+    return headline, headline if short == whole else _announced(lead, place, clip(whole, room), t)
 
 
 def _repeat(story: Story, room: int, t: Translator) -> tuple[str, str]:
@@ -276,7 +281,7 @@ def _repeat(story: Story, room: int, t: Translator) -> tuple[str, str]:
     if records := dict.fromkeys(edit.subject for edit in story.edits if edit.unit.form != "text"):
         listed = clip(t.pgettext("in a list", "; ").join(filter(None, records)), room)
         return headline, t.labelled(headline, listed) if listed else headline
-    return headline, _in_full(lead, room, t)
+    return headline, t.labelled(headline, _in_full(lead, room - width(headline), t))
 
 
 def _announced(edit: Edit, place: str, text: str, t: Translator) -> str:

@@ -35,6 +35,7 @@ _NO_CHANGE = re.compile(
 _COMMON = " ".join(["added changed deleted", *calendar.month_name, *calendar.day_name])
 _DOER = re.compile(r"\b([A-Z]\w*[^\Ws])(?: [A-Z]+)? (?:may|will|shall|does|reserves)\b")
 _TITLES_END = re.compile(r" [-–|\\] (\w+)$")
+_MOST_NEAR = 3
 _ALIKE, _FEW_WORDS, _VERDICT_WORDS = 4, 8, range(3, 46)
 
 
@@ -82,12 +83,11 @@ class Reviewer:
         said = roots(claim := "\n".join(parts))
         shown = list(dict.fromkeys(at for line in lines for at in line))
         cited = [at for n in draft.cited if 0 < n <= len(lines) for at in lines[n - 1]]
-        if not (cited := list(dict.fromkeys(cited))):
-            cited = [max(shown, key=lambda at: size(said & _about(self._stories[at])))]
+        shared = {at: size(said & _about(self._stories[at])) for at in shown}
+        likest = sorted(shared, key=lambda at: -shared[at])
+        cited = list(dict.fromkeys(cited)) or likest[:1]
         # Its figures may come from a line that it did not cite.
-        near = [
-            self._stories[at] for at in shown if size(said & _about(self._stories[at])) >= _ALIKE
-        ]
+        near = [self._stories[at] for at in likest[:_MOST_NEAR] if shared[at] >= _ALIKE]
         faults = self._faults(parts, [self._stories[at] for at in cited], near)
         told = self._told(claim, cited)
         if faults or not (told and all(parts)):
@@ -152,7 +152,7 @@ class Reviewer:
 
 
 def _owners(task: SummaryTask) -> frozenset[str]:
-    """The names by which a page speaks of its owner: in its address, or doing things in its text."""
+    """The names of a page's owner: in its address or title, or doing things in its text."""
     text = " ".join((unit.new or unit.old or "")[:2000] for unit in task.units[:500])
     doers = Counter(_DOER.findall(text))
     named = [name for name, _ in doers.most_common() if not kinds_in(name) and terms(name)][:1]

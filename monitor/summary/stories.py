@@ -80,7 +80,7 @@ def _story(
     weights = {edit: scales.weigh(edit, explained) for edit in edits}
     best, *others = sorted((weight.value for weight in weights.values()), reverse=True)
     # More to say adds a little, but many trifles do not make a matter.
-    weight = best + min(0.1 * sum(others), 0.25 * best)
+    weight = best + min(0.1 * sum(others), 0.2 * best)
     if edits[0].unit.form == "item" and edits[0].unit.kind != "changed":
         weight = max(weight, _LEAST_NEWS)
     if kind == "repeat" and not any(one.is_sharp for one in weights.values()):
@@ -180,7 +180,7 @@ def _with_their_headings(stories: list[Story]) -> list[Story]:
 
 
 def _matters_of(story: Story) -> list[Story]:
-    """Where there is room, a weighty exception to what a clause grants gets a headline of its own."""
+    """A weighty exception to what a clause grants gets a headline of its own."""
     exceptions = [
         edit
         for edit, weight in zip(story.edits[1:], story.weights[1:], strict=True)

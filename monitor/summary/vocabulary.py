@@ -9,21 +9,16 @@ from typing import NamedTuple
 
 from monitor.text.links import URL
 from monitor.text.sentences import UNSPACED
-from monitor.text.terms import query_terms
+from monitor.text.terms import NUMBER_WORD, in_digits, query_terms
 
 FORCES = frozenset({"negation", "duty", "permission", "limit"})
 
 _WORD = re.compile(r"[A-Za-zÀ-ɏ]+(?:['’]t\b)?")
 _ADDRESS = re.compile(rf"{URL.pattern}|[\w.+-]{{1,64}}@[\w.-]+|\[email.protected\]\S*|\(/\S*\)")
-_NUMBER_WORD = (
-    r"(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|\w{3,5}teen|twenty|thirty|forty"
-    r"|fifty|sixty|ninety)\b"
-)
-_SPELLED_TOO = re.compile(rf"\b(?:{_NUMBER_WORD}[ -]){{1,2}}\((\d+)\)", re.IGNORECASE)
 FIGURE = re.compile(
     r"(?P<sign>(?:[$€£¥￥₹]|\b(?:usd|eur|gbp)) ?)?(?<![A-Za-z\d])(?<![A-Za-z]-)"
     r"(?P<number>(?:(?<!\S)[-−])?\d+(?:[.,:]\d+)*"
-    rf"|{_NUMBER_WORD}|[一二两三四五六七八九十百]+(?=[天日年周元]|个|小时))"
+    rf"|{NUMBER_WORD}|[一二两三四五六七八九十百]+(?=[天日年周元]|个|小时))"
     r"(?P<unit>\)?[ -]?(?:%|[€£元]|[万亿]|个?(?:工作日|小时)|个月|天|日内|分钟|周岁|美元"
     r"|(?<!\d{4})年|(?:(?:business|working|calendar) )?(?:(?:minute|hour|day|week|month|year)s?"
     r"|dollars?|euros?|percent|usd|eur|gbp|kr|[kmgt]b|kg)\b))?",
@@ -34,6 +29,7 @@ COMPANY = (
     r"(?=,? (?:LLC|Inc|Ltd|Limited|GmbH|plc|PLC|Corp|S\.?A\b|B\.?V\b))|\w{2,12}(?=有限公司)"
 )
 _IRREGULAR = {"used": "use", "using": "use", "paid": "pay", "sold": "sell", "kept": "keep"}
+_OPENING = 25
 _SIGNS = {"usd": "$", "dollar": "$", "美元": "$", "eur": "€", "euro": "€", "gbp": "£"}
 _REFERENCE = re.compile(
     r"\b(?:sections?|clauses?|articles?|paragraphs?|exhibit|annex|§) ?[\dA-Z][\d.]*\b"
@@ -94,17 +90,20 @@ def roots(text: str) -> frozenset[str]:
 
 
 def prose(text: str) -> str:
-    """Less links, mail addresses and references to other clauses. "Ten (10) days" is "10 days"."""
-    return _REFERENCE.sub(" ", _SPELLED_TOO.sub(r"\1", _ADDRESS.sub(" ", text)))
+    """Less links, mail addresses and references to other clauses."""
+    return _REFERENCE.sub(" ", in_digits(_ADDRESS.sub(" ", text)))
 
 
 def references(text: str) -> int:
-    return sum(not found.startswith("(") for found in _REFERENCE.findall(text))
+    """How many other clauses it cites. "Sections 4 to 9" are at least two."""
+    cited = [found.split()[0] for found in _REFERENCE.findall(text) if not found.startswith("(")]
+    return sum(1 + word.lower().endswith("s") for word in cited)
 
 
 def leans_back(text: str) -> bool:
     """Whether a sentence makes sense only after the one before it."""
-    return any(cue.kind == "follows" and cue.start < 2 for cue in cues(text))
+    found = (cue for cue in cues(text) if cue.kind == "follows")
+    return any(cue.start < (_OPENING if cue.word in ("such", "this right") else 2) for cue in found)
 
 
 def addresses(text: str) -> list[str]:
@@ -133,7 +132,7 @@ def amounts_only_in(text: str, other: str) -> list[tuple[Figure, tuple[int, int]
     found = []
     for match in FIGURE.finditer(text) if own else ():
         spelled = re.search(
-            rf"{_NUMBER_WORD} \($", text[max(match.start() - 12, 0) : match.start()], re.IGNORECASE
+            rf"{NUMBER_WORD} \($", text[max(match.start() - 12, 0) : match.start()], re.IGNORECASE
         )
         start = match.start() - len(spelled[0] if spelled else "")
         found += [(one, (start, match.end())) for one in figures(text[start : match.end()]) & own]

@@ -26,7 +26,7 @@ from monitor.text.translation import N_
 
 TOPICS = {
     "money": (1.0, N_("payments")),
-    "exploitation": (1.3, N_("data use")),
+    "exploitation": (1.5, N_("data use")),
     "data_use": (0.85, N_("data use")),
     "availability": (0.9, N_("availability")),
     "deadlines": (0.9, N_("deadlines")),

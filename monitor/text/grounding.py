@@ -8,6 +8,7 @@ from monitor.text.conversions import amounts_of, implied_amounts
 from monitor.text.dates import Day, find_weekdays, take_dates
 from monitor.text.links import URL, bare_addresses, find_urls
 from monitor.text.numbers import Quantity, Value, find_quantities, implied_values, normalize
+from monitor.text.terms import in_digits
 
 _FULL_HOUR = re.compile(r"(?<=\d):00(?!\d)")
 _TWELVE_HOUR = re.compile(r"(?<![\d:])(\d\d?)(?::\d\d)? ?([ap])\.?m\b")
@@ -105,7 +106,7 @@ def stated_numbers(text: str) -> list[frozenset[Value]]:
 
 
 def _prose(text: str) -> str:
-    return normalize(URL.sub(" ", text) if "://" in text else text)
+    return in_digits(normalize(URL.sub(" ", text) if "://" in text else text))
 
 
 def _rounds_to(known: Value, claimed: Quantity) -> bool:

@@ -17,6 +17,11 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _PLURAL = re.compile(r"(?<=[a-z]{2}[^sui])s$")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|e)$")
 _LONGEST_TERM = 40
+NUMBER_WORD = (
+    r"(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|\w{3,5}teen|twenty|thirty|forty"
+    r"|fifty|sixty|ninety)\b"
+)
+_SPELLED_TOO = re.compile(rf"\b(?:{NUMBER_WORD}[ -]){{1,2}}\((\d+)\)", re.IGNORECASE)
 
 # What a question says about asking, or about change as such, and not about its subject.
 _FILLER = re.compile(
@@ -86,6 +91,11 @@ def fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     return _THOUSANDS.sub("", text.casefold())
+
+
+def in_digits(text: str) -> str:
+    """A contract's "thirty (30) days" as "30 days"."""
+    return _SPELLED_TOO.sub(r"\1", text) if "(" in text else text
 
 
 def _pairs(run: str) -> list[str]:

@@ -5,7 +5,7 @@ import pytest
 from monitor.domain.errors import UsageError
 from monitor.manage.channels import revive
 from tests.support.http import Reply
-from tests.support.installation import page
+from tests.support.installation import long_listing
 from tests.support.mail import MailServer
 
 
@@ -116,9 +116,7 @@ def test_a_message_in_parts_resumes_at_the_failed_part_and_keeps_the_rate(watchi
 
     site["/hook"] = wecom
     watching.configure(channels={"hook": {"type": "wecom", "url": site.url("/hook")}})
-    title = "因疏浚工程暂停使用，" * 5
-    items = (f'<li><a href="/notice/{n}">第{n}号泊位{title}敬请留意</a></li>' for n in range(30))
-    site["/page"] = page(f"<ul>{''.join(items)}</ul>")
+    site["/page"] = long_listing()
     watching.check()
     assert watching.deliveries()[0].parts_sent == 1
     watching.check()

@@ -5,7 +5,7 @@ import pytest
 from monitor.manage import subscribe
 from monitor.manage.channels import revive
 from tests.support.http import Reply
-from tests.support.installation import page
+from tests.support.installation import long_listing
 from tests.support.mail import MailServer
 
 ADA, BOB, EVE, TYPO = (f"{name}@example.test" for name in ("ada", "bob", "eve", "bbo"))
@@ -88,7 +88,7 @@ def test_a_new_receiver_gets_every_part_and_none_of_the_old_ones_delays(watching
     site["/hook"] = lambda request: busy if site.received("/hook")[1:] else {"errcode": 0}
     site["/new"] = {"errcode": 0}
     watching.configure(channels={"hook": {"type": "wecom", "url": site.url("/hook")}})
-    site["/page"] = page(*(f"第{n}号泊位{'因疏浚工程暂停使用，' * 8}敬请留意。" for n in range(30)))
+    site["/page"] = long_listing()
     watching.check()
     watching.configure(channels={"hook": {"type": "wecom", "url": site.url("/new")}})
     watching.check(due=True)

@@ -29,7 +29,7 @@ CASES = [
         [added("Seaway will not sell your travel history to advertisers.")],
         [
             "Seaway promises never to sell travel history to advertisers.",
-            "Selling travel history to advertisers is ruled out: Seaway will not sell it.",
+            "A new clause rules out selling your travel history.",
         ],
         ["Seaway will sell your travel history.", "Bluewater’s owner Norline will not sell it."],
     ),

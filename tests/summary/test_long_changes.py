@@ -153,7 +153,7 @@ def test_a_meters_fault_is_not_taken_for_the_models(run):
 def test_past_a_cost_limit_the_rest_is_quoted(run, model, limit, named):
     model.default = brief
     summary = run(THREE_CHUNKS, llm=SMALL | limit, meter=ListMeter())
-    assert (len(model.calls), quoted(summary)) == (1, [3, 4, 5])
+    assert (len(model.calls), quoted(summary)) == (1, [3, 4, 5, 6])
     assert summary.response.status == "success"
     assert named in summary.response.error_message
 

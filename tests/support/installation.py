@@ -28,6 +28,13 @@ def page(*paragraphs):
     )
 
 
+def long_listing():
+    """Its new items take several chat messages."""
+    title = "因疏浚工程暂停使用，" * 5
+    items = (f'<li><a href="/notice/{n}">第{n}号泊位{title}敬请留意</a></li>' for n in range(30))
+    return page(f"<ul>{''.join(items)}</ul>")
+
+
 def eventually(condition, timeout=60):
     """Wait for another thread or process to bring something about, and return it."""
     deadline = time.monotonic() + timeout

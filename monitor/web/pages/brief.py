@@ -37,8 +37,8 @@ def points_of(summary: Summary, units: Sequence[ChangeUnit]) -> list[Point]:
             source.kind == "story" and not is_folded and len(source.units) <= _MOST_UNITS_IN_PLACE
         )
         redline = [(at, units[at]) for at in sorted(source.units) if opens and at < len(units)]
-        is_said_again = source.kind == "rest" and said.content[n].startswith(headline)
-        shown = said.content[n] if is_said_again else headline
+        # A quoted headline is cut from its text, so the reader needs only that.
+        shown = said.content[n] if source.extracted and source.kind != "item" else headline
         detail = beyond(said.content[n], shown)
         urls = said.url_list[n][: 1 if source.kind == "item" else None]
         points.append(Point(n + 1, shown, detail, urls, source, is_folded, redline))
