@@ -14,7 +14,7 @@ from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
 from monitor.store.database import Transaction
 from monitor.store.leases import Lease, Work
-from monitor.summary.summarizer import summarize
+from monitor.summary.summarizer import only_counted, summarize
 from monitor.summary.task import SummaryTask
 
 log = logging.getLogger(__name__)
@@ -63,8 +63,7 @@ def extract_together(runtime: Runtime, change_ids: Sequence[int]) -> dict[int, S
         with runtime.database.read() as tx:
             changes = _with_settings(runtime, tx, list(leases))
         summaries = {
-            change.id: summarize(_task(runtime, change, own), None, runtime.clock)
-            for change, own in changes
+            change.id: _quoted(runtime, _task(runtime, change, own)) for change, own in changes
         }
         _publish(runtime, [(leases[c.id], replace(c, summary=summaries[c.id])) for c, _ in changes])
         return summaries
@@ -99,7 +98,7 @@ def _write(
 ) -> Summary:
     task = _task(runtime, change, own)
     if runtime.settings.llm is None:
-        return summarize(task, None, runtime.clock)
+        return _quoted(runtime, task)
     if given_up:
         return _in_place_of_the_model(runtime, task, given_up)
     try:
@@ -112,8 +111,16 @@ def _write(
         return _in_place_of_the_model(runtime, task, f"Internal error: {type(error).__name__}.")
 
 
+def _quoted(runtime: Runtime, task: SummaryTask) -> Summary:
+    try:
+        return summarize(task, None, runtime.clock)
+    except Exception as error:
+        log.exception("a summary hit a bug")
+        return only_counted(task, f"Internal error: {type(error).__name__}.", runtime.clock)
+
+
 def _in_place_of_the_model(runtime: Runtime, task: SummaryTask, cause: str) -> Summary:
-    extract = summarize(task, None, runtime.clock)
+    extract = _quoted(runtime, task)
     failed = {"status": "error", "error_message": cause}
     return replace(extract, response=extract.response.model_copy(update=failed))
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from monitor.summary.edits import section_of, unnumbered
 from monitor.summary.quoting import as_name, quote
@@ -44,7 +45,11 @@ class Point:
 
 def quoted(stories: Sequence[Story], t: Translator) -> list[Point]:
     """The points of a brief without a model."""
-    points = [quotation(story, t, story.rank) for story in worth_telling(stories)]
+    points: list[Point] = []
+    for story in worth_telling(stories):
+        point = quotation(story, t, story.rank)
+        if story.kind == "item" or all(point.text != other.text for other in points):
+            points.append(point)
     if points and all(story.is_stamp for story in stories):
         text = t.gettext("Only the page’s date changed. {text}", text=points[0].headline)
         return [replace(points[0], headline=text, text=text, stories=tuple(stories))]
@@ -72,7 +77,7 @@ def with_article(point: Point, task: SummaryTask, t: Translator) -> Point:
 def worth_telling(stories: Sequence[Story]) -> list[Story]:
     """What a brief without a model tells. Trifles are told only when there is nothing else."""
     items = [story for story in stories if story.kind == "item"][:MOST_ITEMS]
-    edits = [story for story in stories if story.kind != "item"]
+    edits = [story for story in stories if story.kind not in ("item", "counted")]
     news = [story for story in edits if _is_news(story, bool(items))]
     if len(news) > _MOST_TRIFLES and news[0].rank > 3:
         news = [s for s in news if s.rank > 3 or s.weight >= _LEAST_SHARE * min(news[0].weight, 2)]
@@ -110,7 +115,7 @@ def closing(rest: Sequence[Story], t: Translator) -> Point:
             t.ngettext("{n:,} item left the list", "{n:,} items left the list", n=n),
             [],
         )
-    elif all(story.rank <= 2 and story.lead.old and story.lead.new for story in others):
+    elif all(s.rank <= 2 and s.lead.old and s.lead.new and s.kind != "counted" for s in others):
         headline = t.ngettext("{n:,} more change of wording", "{n:,} more changes of wording", n=n)
     else:
         headline = t.ngettext("{n:,} more change", "{n:,} more changes", n=n)
@@ -148,7 +153,11 @@ def verdict(stories: Sequence[Story], points: Sequence[Point], t: Translator) ->
         return t.ngettext(
             "{text} (and {n:,} more change)", "{text} (and {n:,} more changes)", n=more, text=first
         )
-    if not (items or edits) and sum(not story.is_stamp for story in stories) > 1:
+    if (
+        not (items or edits)
+        and sum(not s.is_stamp for s in stories) > 1
+        and stories[-1].kind != "counted"
+    ):
         return t.gettext("Only wording, links or layout changed.")
     return first if word_count(first) >= 3 else t.gettext("One change: {text}", text=first)
 
@@ -161,7 +170,8 @@ def _is_news(story: Story, among_items: bool) -> bool:
 def _sections(stories: Sequence[Story]) -> list[str]:
     """The outermost heading of each, less any that all of them stand under."""
     paths = [[*story.lead.unit.sections, section_of(story.lead.unit)] for story in stories]
-    paths = [[as_name(unnumbered(name, is_heading=True)) for name in path] for path in paths]
+    names = {name: as_name(unnumbered(name, is_heading=True)) for name in {*chain(*paths)}}
+    paths = [[names[name] for name in path] for path in paths]
     while len({path[0] for path in paths if path[0]}) == 1 and any(path[1:] for path in paths):
         paths = [path[1:] or [""] for path in paths]
     return [path[0] for path in paths]

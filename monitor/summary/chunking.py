@@ -79,7 +79,7 @@ class Piece:
 def pieces_of(task: SummaryTask, stories: Sequence[Story]) -> list[Piece]:
     """In the page's order. Edits that change no word of substance are left out, if others do."""
     items = [at for at, story in enumerate(stories) if story.kind == "item"][:MOST_ITEMS]
-    edits = [at for at, story in enumerate(stories) if story.kind != "item"]
+    edits = [at for at, story in enumerate(stories) if story.kind not in ("item", "counted")]
     if items or any(stories[at].rank > 1 for at in edits):
         edits = [at for at in edits if stories[at].rank > 1 or stories[at].is_stamp]
     in_order = sorted(items + edits, key=lambda at: stories[at].lead.position)

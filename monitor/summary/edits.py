@@ -9,12 +9,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from rapidfuzz.distance import Prefix
+
 from monitor.content.diff.numbering import split_number
 from monitor.content.page import SEPARATOR
 from monitor.domain.changes import ChangeUnit
 from monitor.summary.cells import changed_cells, name_of, retold, split_label
-from monitor.summary.vocabulary import FORCES, kinds_in, size, terms
-from monitor.text.sentences import sentences, tidy, width
+from monitor.summary.vocabulary import FORCES, kinds_in, likeliest, size, terms
+from monitor.text.sentences import clip, sentences, tidy, width
 from monitor.text.translation import Translator
 
 _RUN_IN = re.compile(r"([^.:。：,，;；]{2,60})(?:[.:] |[。：])(?=.{30})")
@@ -22,7 +24,8 @@ _LONGEST_RUN_IN = 6
 _LONG_CLAUSE = 60
 # The share of their terms that two sentences need to be one, reworded.
 _ALIKE_IN_CLAUSE, _ALIKE_IN_SECTION, _ALIKE_ANYWHERE = 0.25, 0.35, 0.5
-_RAREST_TERMS, _MOST_HOLDERS = 6, 30
+_RAREST_TERMS, _MOST_HOLDERS = 5, 8
+_MOST_SENTENCES, _LONGEST_SENTENCE = 200, 3000
 
 
 @dataclass(slots=True, eq=False)
@@ -56,6 +59,11 @@ class Edit:
         return self.unit.form != "text" or SEPARATOR in (self.unit.new or self.unit.old or "")
 
     @property
+    def is_whole_item(self) -> bool:
+        """A listing's item that came or went."""
+        return self.unit.form == "item" and not (self.old and self.new)
+
+    @property
     def is_move(self) -> bool:
         return self.old == self.new and bool(self.unit.moved_from)
 
@@ -68,9 +76,9 @@ class Edit:
         return terms(self.old) - terms(self.new)
 
 
-def find_edits(units: Sequence[ChangeUnit], t: Translator) -> list[Edit]:
+def find_edits(units: Sequence[tuple[int, ChangeUnit]], t: Translator) -> list[Edit]:
     """In the order of their units. A unit that was only renumbered or laid out anew has none."""
-    edits = [edit for position, unit in enumerate(units) for edit in _edits_of(position, unit, t)]
+    edits = [edit for position, unit in units for edit in _edits_of(position, unit, t)]
     loose = [e for e in edits if e.unit.form == "text" and not (e.old and e.new)]
     absorbed = set()
     for old, new in _pairs([e for e in loose if e.old], [e for e in loose if e.new]):
@@ -125,10 +133,22 @@ def _sentence_edits(old: str, new: str, position: int, unit: ChangeUnit) -> Iter
         was, now = [was_titled, *was], [titled, *now]
     subject = titled or was_titled
     gone, come = Counter(was) - Counter(now), Counter(now) - Counter(was)
+    if len(gone) == len(come) == 1 and len(old) > _LONGEST_SENTENCE:
+        gone, come = (Counter([side]) for side in _around_the_edit(*gone, *come))
     for side, own in ((0, gone), (1, come)):
-        for sentence in filter(None, own):
+        for sentence in likeliest(list(filter(None, own)), _MOST_SENTENCES, str):
+            sentence = clip(sentence, 2 * _LONGEST_SENTENCE)
             texts = ("", sentence) if side else (sentence, "")
             yield Edit(*texts, position, unit, subject, label)
+
+
+def _around_the_edit(old: str, new: str) -> tuple[str, str]:
+    """Of an endless sentence, the part where it first differs."""
+    start = Prefix.similarity(old, new) - _LONGEST_SENTENCE // 2
+    if start <= 0:
+        return old, new
+    start = max(old.find(" ", start, start + 40) + 1, start)
+    return f"…{old[start:]}", f"…{new[start:]}"
 
 
 def _title_and_sentences(text: str) -> list[str]:

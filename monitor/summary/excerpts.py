@@ -128,7 +128,7 @@ def _merged(parts: list[str], least: int) -> list[str]:
             merged[-1] += part
         else:
             merged.append(part)
-    return merged
+    return [part for part in merged if part]
 
 
 def _seeds(phrases: list[_Phrase], room: int, focus: Span | None) -> list[int]:

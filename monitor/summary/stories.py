@@ -8,18 +8,19 @@ from typing import Literal
 
 from monitor.domain.changes import ChangeUnit
 from monitor.summary.edits import Edit, find_edits, section_of, unnumbered
-from monitor.summary.vocabulary import kinds_in, leans_back, size, terms
-from monitor.summary.weighing import Scales, Weight, rank_of
+from monitor.summary.vocabulary import kinds_in, leans_back, likeliest, size, terms
+from monitor.summary.weighing import NEWS, Scales, Weight, rank_of
 from monitor.text.sentences import width
 from monitor.text.translation import Translator
 
-Kind = Literal["clause", "list", "repeat", "item", "layout"]
-"""`list`: lines that came or went together. `repeat`: one edit made in many places."""
+Kind = Literal["clause", "list", "repeat", "item", "layout", "counted"]
+"""`list`: lines that came or went together. `repeat`: one edit made in many places.
+`counted`: a unit of a change too large to weigh whole."""
 
 _REPEATED = _FEW_STORIES = 3
 _LONGEST_RENAMING, _SHORT_LINE, _MOST_LINES = 12, 70, 12
-_RANKED_WITH_CARE = 40
-_LEAST_NEWS, _OPENING = 0.25, 1.5
+_MOST_WEIGHED, _RANKED_WITH_CARE = 2000, 40
+_OPENING = 1.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,7 +52,10 @@ class Story:
 
 def find_stories(units: Sequence[ChangeUnit], t: Translator) -> list[Story]:
     """The weightiest first."""
-    edits = find_edits(units, t)
+    weighed = likeliest(
+        range(len(units)), _MOST_WEIGHED, lambda at: units[at].new or units[at].old or ""
+    )
+    edits = find_edits([(at, units[at]) for at in weighed], t)
     scales = Scales(edits)
     repeats = _repeats(edits)
     stories = [_story("repeat", same, scales) for same in repeats]
@@ -65,13 +69,20 @@ def find_stories(units: Sequence[ChangeUnit], t: Translator) -> list[Story]:
         else:
             is_list = run[0].position != run[-1].position and all(_is_short(e.unit, 2) for e in run)
             stories.append(_story("list" if is_list else "clause", run, scales, explained))
+    others = [
+        _unweighed("counted", at, units[at]) for at in sorted({*range(len(units))} - {*weighed})
+    ]
     if units and not stories:
-        edit = Edit(units[0].old or "", units[0].new or "", 0, units[0])
-        return [Story("layout", (edit,), tuple(range(len(units))), 0, (Weight(0),))]
+        return [replace(_unweighed("layout", 0, units[0]), units=tuple(weighed)), *others]
     stories = _with_their_headings(stories)
     if sum(story.rank > 3 for story in stories) <= _FEW_STORIES:
         stories = [part for story in stories for part in _matters_of(story)]
-    return _ranked(stories)
+    return _ranked(stories) + others
+
+
+def _unweighed(kind: Kind, position: int, unit: ChangeUnit) -> Story:
+    edit = Edit(unit.old or "", unit.new or "", position, unit)
+    return Story(kind, (edit,), (position,), 0, (Weight(0),))
 
 
 def _story(
@@ -81,12 +92,10 @@ def _story(
     best, *others = sorted((weight.value for weight in weights.values()), reverse=True)
     # More to say adds a little, but many trifles do not make a matter.
     weight = best + min(0.1 * sum(others), 0.2 * best)
-    if edits[0].unit.form == "item" and edits[0].unit.kind != "changed":
-        weight = max(weight, _LEAST_NEWS)
     if kind == "repeat" and not any(one.is_sharp for one in weights.values()):
         # A term that is renamed throughout is not about whatever its sentences are.
-        weight = min(weight, others[len(others) // 2], 2 * _LEAST_NEWS)
-    if kind != "list":
+        weight = min(weight, others[len(others) // 2], 2 * NEWS)
+    if kind != "list" and not edits[0].is_whole_item:
         lead = max(edits, key=lambda edit: weights[edit].value * _as_lead(edit, edit is edits[0]))
         edits = sorted(edits, key=lambda edit: (edit is not lead, -weights[edit].value))
         weight *= 0.85 if leans_back(lead.text) else 1
@@ -106,8 +115,7 @@ def _repeats(edits: list[Edit]) -> list[list[Edit]]:
     """Edits that swap the same few words, and sentences that came or went in several places."""
     alike: defaultdict[object, list[Edit]] = defaultdict(list)
     for edit in edits:
-        changed = edit.gained | edit.lost
-        if edit.old and edit.new and 0 < size(changed) <= _LONGEST_RENAMING:
+        if edit.old and edit.new and 0 < size(edit.gained | edit.lost) <= _LONGEST_RENAMING:
             alike[edit.lost, edit.gained].append(edit)
         elif width(edit.text) > _SHORT_LINE and edit.unit.form == "text":
             alike[edit.old, edit.new].append(edit)
@@ -165,13 +173,13 @@ def _with_their_headings(stories: list[Story]) -> list[Story]:
     """A heading that came or went with its section is part of that section's main story."""
     main: dict[str, Story] = {}
     for story in sorted(stories, key=lambda story: story.weight):
-        if story.lead.unit.form != "heading" and story.kind != "item":
+        if story.lead.unit.form != "heading" and story.kind != "item" and story.lead.unit.heading:
             main[section_of(story.lead.unit)] = story
     headings: defaultdict[Story, list[int]] = defaultdict(list)
     kept = []
     for story in stories:
         unit = story.lead.unit
-        name = unnumbered(story.lead.text, is_heading=True).rstrip(":：.。* ")
+        name = unnumbered(story.lead.text[:200], is_heading=True).rstrip(":：.。* ")
         if len(story.edits) == 1 and unit.kind != "changed" and main.get(name, story) is not story:
             headings[main[name]] += story.units
         else:
@@ -199,6 +207,8 @@ def _matters_of(story: Story) -> list[Story]:
 def _ranked(stories: list[Story]) -> list[Story]:
     """Within a rank, a story gives way if those before it are about much the same."""
     stories = sorted(stories, key=lambda story: (-story.weight, story.lead.position))
+    if all(story.lead.is_whole_item for story in stories):
+        return stories
     waiting, rest = stories[:_RANKED_WITH_CARE], stories[_RANKED_WITH_CARE:]
     ranked: list[Story] = []
     told: set[str] = set()

@@ -67,6 +67,25 @@ def summarize(
     )
 
 
+def only_counted(task: SummaryTask, cause: str, clock: Clock) -> Summary:
+    """The least that tells of a change, for when no brief can be written."""
+    t = Translator(task.language or "en")
+    text = t.ngettext("{n:,} difference", "{n:,} differences", n=len(task.units))
+    response = SummaryResponse(
+        content=[text],
+        key_points=[text],
+        url_list=[_links(task, ())],
+        word_count=sum(map(str.isalnum, text)),
+        generated_at=clock.now().isoformat(timespec="seconds"),
+        method="extract",
+        status="error",
+        error_message=cause,
+        # Nobody has judged it, so no channel's threshold may hide it.
+        importance="high",
+    )
+    return Summary(response, (PointSource(tuple(range(len(task.units))), 4, True),), t.language)
+
+
 def _chosen(
     stories: Sequence[Story], wanted: list[Story], progress: "Progress", t: Translator
 ) -> list[Point]:

@@ -3,13 +3,17 @@
 import re
 import tomllib
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from heapq import nlargest
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from monitor.text.links import URL
 from monitor.text.sentences import UNSPACED
 from monitor.text.terms import NUMBER_WORD, in_digits, query_terms
+
+T = TypeVar("T")
 
 FORCES = frozenset({"negation", "duty", "permission", "limit"})
 
@@ -29,7 +33,7 @@ COMPANY = (
     r"(?=,? (?:LLC|Inc|Ltd|Limited|GmbH|plc|PLC|Corp|S\.?A\b|B\.?V\b))|\w{2,12}(?=有限公司)"
 )
 _IRREGULAR = {"used": "use", "using": "use", "paid": "pay", "sold": "sell", "kept": "keep"}
-_OPENING = 25
+_OPENING, _SKIMMED = 25, 400
 _SIGNS = {"usd": "$", "dollar": "$", "美元": "$", "eur": "€", "euro": "€", "gbp": "£"}
 _REFERENCE = re.compile(
     r"\b(?:sections?|clauses?|articles?|paragraphs?|exhibit|annex|§) ?[\dA-Z][\d.]*\b"
@@ -71,6 +75,22 @@ def cues(text: str) -> tuple[Cue, ...]:
         pattern, kinds = _unspaced_entries()
         found += [Cue(k, m[0], *m.span()) for m in pattern.finditer(text) for k in kinds[m[0]]]
     return tuple(sorted(found, key=lambda cue: cue.start))
+
+
+def likeliest(things: Sequence[T], most: int, text_of: Callable[[T], str]) -> Sequence[T]:
+    """Of too many to weigh with care, those with the most cues and figures, in their order."""
+    if len(things) <= most:
+        return things
+
+    def promise(at: int) -> int:
+        text = text_of(things[at])[:_SKIMMED].lower()
+        kinds = {
+            entry[0] for word in text.split() for entry in _entries_opened_by(word.strip(",."))
+        }
+        kinds |= set() if text.isascii() else kinds_in(text)
+        return len(kinds) + 2 * any(sign in text for sign in "$€£¥%")
+
+    return [things[at] for at in sorted(nlargest(most, range(len(things)), key=promise))]
 
 
 def kinds_in(text: str) -> set[str]:

@@ -42,12 +42,14 @@ TOPICS = {
 """What can be at stake: its weight, and its name in a verdict."""
 
 # The least weights of the ranks 2 to 5.
-_RANKS = (0.05, 0.25, 1.2, 2.4)
+NEWS = 0.25
+_RANKS = (0.05, NEWS, 1.2, 2.4)
 # A topic counts most in the words that changed, then in their sentence, then in its heading.
 _IN_EDIT, _IN_LOST_WORDS, _IN_SENTENCE, _IN_HEADING = 1.0, 0.8, 0.55, 0.4
 _FURTHER_TOPICS = (1.0, 0.4, 0.2)
 _WORDS_OF_A_THOUGHT, _BARE, _LONG_SENTENCE = 4, 5, 26
 _SHARP = 0.5
+_ITEM_OPENING = 200
 _TIME = r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b\.?)?|\b(?:19|20)\d\d\b"
 
 
@@ -70,11 +72,14 @@ class Scales:
     """Weighs the edits of one change. What it says on both sides is not new in any of them."""
 
     def __init__(self, edits: Sequence[Edit]) -> None:
-        self._said_before = frozenset().union(*(terms(edit.old) for edit in edits))
-        self._said_now = frozenset().union(*(terms(edit.new) for edit in edits))
+        texts = [edit for edit in edits if not edit.is_whole_item]
+        self._said_before = frozenset().union(*(terms(edit.old) for edit in texts))
+        self._said_now = frozenset().union(*(terms(edit.new) for edit in texts))
 
     def weigh(self, edit: Edit, explained: frozenset[str] = frozenset()) -> Weight:
         """`explained` holds the terms of a renaming that is told by itself."""
+        if edit.is_whole_item:
+            return _of_item(edit)
         if _is_stamp(edit):
             return Weight(0.01, is_stamp=True)
         if edit.old != edit.new and _is_respelled(edit):
@@ -93,8 +98,6 @@ class Scales:
 
     def _new_meaning(self, edit: Edit, explained: frozenset[str]) -> float:
         """From 0 for the same thought in other words, to 1 for a new thought."""
-        if edit.unit.form == "item" and not (edit.old and edit.new):
-            return 1.0
         if edit.is_move:
             return 1.0 if size(terms(edit.text)) <= 8 or edit.unit.lead_in else 0.05
         gained = _unheard(edit.gained - explained, terms(edit.unit.old or ""), self._said_before)
@@ -107,6 +110,17 @@ class Scales:
             if not (edit.old and edit.new)
             else 0.75 + 0.25 * abs(gained - lost) / max(gained, lost, 1)
         )
+
+
+def _of_item(edit: Edit) -> Weight:
+    """A listing's item is news as such, and more so for what it is about."""
+    said = kinds_in(edit.text[:_ITEM_OPENING])
+    topics = sorted(said & TOPICS.keys(), key=lambda name: (-TOPICS[name][0], name))
+    stakes = sum(
+        TOPICS[name][0] * share for name, share in zip(topics, _FURTHER_TOPICS, strict=False)
+    )
+    value = (0.4 + stakes + 0.3 * bool(said & FORCES)) * (0.55 if edit.new else 0.3)
+    return Weight(max(value, NEWS) if edit.unit.in_main else min(value, NEWS / 2), tuple(topics))
 
 
 def _is_respelled(edit: Edit) -> bool:
@@ -198,8 +212,6 @@ def _standing(edit: Edit) -> float:
     standing = 1.0 if unit.in_main else 0.4
     if unit.form == "heading":
         standing *= 1.0 if any(map(str.isdigit, edit.text)) and edit.old and edit.new else 0.4
-    elif unit.form == "item" and not (edit.old and edit.new):
-        standing *= 0.6 if unit.kind == "added" else 0.3
     elif not edit.new:
         standing *= 0.85
     # A long sentence meets many cues by chance, and one that cites other clauses is machinery.

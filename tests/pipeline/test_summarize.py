@@ -135,3 +135,12 @@ def test_without_a_model_a_fault_in_one_summary_holds_up_no_other(watching, site
     told = [one.json()["data"]["subscription"]["name"] for one in site.received("/hook")]
     assert sorted(told) == names
     assert watching.clock.now() == started  # No lease had to run out.
+
+
+def test_a_change_goes_out_even_if_no_brief_can_be_written(watching, site, reprice, monkeypatch):
+    monkeypatch.setattr("monitor.summary.summarizer.find_stories", lambda *_: [][0])
+    reprice(149)
+    watching.check()
+    (request,) = site.received("/hook")
+    assert b"Internal error: IndexError" in request.body
+    assert b"$149" in request.body

@@ -115,3 +115,33 @@ def test_no_reply_hides_a_change_or_adds_a_link(changes, answers, limit, languag
     assert all(prompt.tokens() + prompt.reply_tokens <= limit for prompt in endpoint.prompts)
     assert "\\u0000" not in json.dumps(response.content)
     response.model_dump_json()
+
+
+SCRAPS = [
+    *PAGE_WORDS,
+    *["not", "may", "if", "unless", "(a)", "3.", ":", ";", ",", "|", "…", "(", ")", "不", "如", "，", "；", "、", "Inc.", "Last", "updated"],
+]
+scraps = st.lists(st.sampled_from([*SCRAPS, PAGE, "the harbour office asks"]), max_size=70)
+
+
+@st.composite
+def any_unit(draw):
+    joint, words = draw(st.sampled_from([" ", " ", ""])), draw(scraps)
+    start = draw(st.integers(0, len(words)))
+    edited = [*words[:start], *draw(scraps)[:9], *words[start + draw(st.integers(0, 9)) :]]
+    kind = draw(st.sampled_from(["added", "deleted", "changed", "changed"]))
+    place = st.none() | scraps.map(lambda few: " ".join(few[:5]))
+    return ChangeUnit(
+        kind,
+        None if kind == "added" else joint.join(words).strip() or "x",
+        None if kind == "deleted" else joint.join(edited).strip() or "y",
+        form=draw(st.sampled_from(["text", "text", "heading", "row", "item"])),
+        **{name: draw(place) for name in ("heading", "title", "lead_in", "moved_from")},
+    )
+
+
+@settings(max_examples=100, phases=[Phase.generate])
+@given(st.lists(any_unit(), min_size=1, max_size=5))
+def test_any_text_gives_a_brief(units):
+    response = summarize(SummaryTask(units, PAGE), None, FakeClock()).response
+    assert all([response.verdict, *response.key_points, *response.content])

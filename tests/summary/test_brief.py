@@ -244,6 +244,13 @@ def test_a_listings_items_have_a_line_each_up_to_200(extract):
     assert covered(summary) == list(range(251))
 
 
+def test_a_change_too_large_to_weigh_whole_still_leads_with_what_matters(extract):
+    units = [ChangeUnit("added", new=f"Pier {name} has a bench.") for name in names(2100)]
+    summary = extract(*units, edit("The mooring fee is $5.", "5", "9"))
+    assert "$9" in summary.response.key_points[0]
+    assert covered(summary) == list(range(2101))
+
+
 def test_a_followed_link_adds_the_articles_opening(extract):
     summary = extract(BERTH, articles={BERTH.urls[0]: "It serves ships of up to 300 metres."})
     assert "300 metres" in summary.response.content[0]
