@@ -18,7 +18,9 @@ class Case:
 
 
 def _item(text: str, slug: str) -> ChangeUnit:
-    return ChangeUnit("added", new=text, urls=(f"https://example.com/{slug}",))
+    return ChangeUnit(
+        "added", new=text, urls=(f"https://example.com/{slug}",), title=text, form="item"
+    )
 
 
 def _edit(text: str, old: str, new: str, heading: str) -> ChangeUnit:

@@ -75,7 +75,10 @@ class Harbour:
         return f"Vessel {vessel} reports on {' '.join(self.random.choices(_WORDS, k=40))}."
 
     def _page(self, name, request):
-        body = page(*self.notices[name])
+        # In a listing, each new item is told. A document's brief would only count some.
+        notices = [*(f"The {word} office is open" for word in _WORDS[:3]), *self.notices[name]]
+        items = (f'<li><a href="/notice/{n}">{text}</a></li>' for n, text in enumerate(notices))
+        body = page(f"<ul>{''.join(items)}</ul>")
         # An ETag that was stored without its change would hide that change for good.
         etag = f'"{hashlib.sha256(body.encode()).hexdigest()}"'
         if request.headers["If-None-Match"] == etag:

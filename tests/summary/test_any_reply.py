@@ -117,10 +117,8 @@ def test_no_reply_hides_a_change_or_adds_a_link(changes, answers, limit, languag
     response.model_dump_json()
 
 
-SCRAPS = [
-    *PAGE_WORDS,
-    *["not", "may", "if", "unless", "(a)", "3.", ":", ";", ",", "|", "…", "(", ")", "不", "如", "，", "；", "、", "Inc.", "Last", "updated"],
-]
+_SMALL = "not may if unless (a) 3. : ; , | … ( ) 不 如 ， ； 、 Inc. Last updated"
+SCRAPS = [*PAGE_WORDS, *_SMALL.split()]
 scraps = st.lists(st.sampled_from([*SCRAPS, PAGE, "the harbour office asks"]), max_size=70)
 
 
