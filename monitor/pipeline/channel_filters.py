@@ -93,7 +93,10 @@ def _narrowed(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | 
     owed = wanted if channel.keywords or not told else wanted & _units(stored)
     told += _quoted(change, kept - _units(told), owed, is_told=bool(owed & _units(told)))
     told.sort(key=lambda point: (wanted.isdisjoint(point.source.units), -point.source.importance))
-    highest = max((point.source.importance for point in told), default=1)
+    # A match that is a trifle borrows no importance from the rest of its document.
+    matching = [point for point in told if not wanted.isdisjoint(point.source.units)]
+    is_news = any(point.source.importance > 2 for point in matching)
+    highest = max((point.source.importance for point in (told if is_news else matching)), default=1)
     stories = [point for point in told if point.source.kind == "story"][: brief.MOST_POINTS]
     told = [
         _with_reason(point, channel.keywords, change.units)
@@ -190,9 +193,9 @@ def _retold(
     if channel.keywords and not find(channel.keywords, verdict):
         verdict = points[0].headline
     if any(at not in kept for source in summary.sources for at in source.units):
-        # Both may have come from a point that is now left out.
+        # It may have come from a point that is now left out.
         verdict = points[0].headline
-        importance = min(importance, importance_of(highest), key=IMPORTANCES.index)
+    importance = min(importance, importance_of(highest), key=IMPORTANCES.index)
     position = {at: index for index, at in enumerate(sorted(kept))}
     content = [point.content for point in points]
     response = said.model_copy(

@@ -10,7 +10,7 @@ from monitor.summary.edits import section_of, unnumbered
 from monitor.summary.quoting import as_name, quote
 from monitor.summary.stories import Story
 from monitor.summary.task import SummaryTask
-from monitor.summary.weighing import TOPICS
+from monitor.summary.vocabulary import TOPICS, size, terms
 from monitor.text.links import URL
 from monitor.text.sentences import HEADLINE, UNSPACED, clip, tidy, width
 from monitor.text.translation import Translator
@@ -19,11 +19,9 @@ MOST_POINTS, MOST_WORDS, MOST_ITEMS = 7, 350, 200
 
 _MOST_TRIFLES, _MOST_SECTIONS, _MOST_TOPICS = 3, 3, 3
 _CLOSING_WORDS, _VERDICT_WORDS = 32, 38
-_BROAD = 20
+_BROAD, _SCRAP = 20, 8
 # Letters for a quotation.
 _ROOM, _SMALL_ROOM = 400, 260
-# Beside several weighty stories, one with less than this share of their weight is only counted.
-_LEAST_SHARE = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +49,7 @@ def quoted(stories: Sequence[Story], t: Translator) -> list[Point]:
         if story.kind == "item" or all(point.text != other.text for other in points):
             points.append(point)
     if points and all(story.is_stamp for story in stories):
-        text = t.gettext("Only the page’s date changed. {text}", text=points[0].headline)
+        text = t.gettext("Only a date line changed. {text}", text=points[0].headline)
         return [replace(points[0], headline=text, text=text, stories=tuple(stories))]
     return points
 
@@ -80,9 +78,10 @@ def worth_telling(stories: Sequence[Story]) -> list[Story]:
     edits = [story for story in stories if story.kind not in ("item", "counted")]
     news = [story for story in edits if _is_news(story, bool(items))]
     if len(news) > _MOST_TRIFLES and news[0].rank > 3:
-        news = [s for s in news if s.rank > 3 or s.weight >= _LEAST_SHARE * min(news[0].weight, 2)]
+        news = [story for story in news if not _is_scrap(story)]
     if not (news or items):
-        news = [story for story in edits if not story.is_stamp][:_MOST_TRIFLES] or edits
+        dated = [story for story in edits if story.rank > 2]
+        news = dated or [story for story in edits if not story.is_stamp][:_MOST_TRIFLES] or edits
     chosen = {*items, *news[:MOST_POINTS]}
     return [story for story in stories if story in chosen]
 
@@ -93,12 +92,13 @@ def fitted(points: Sequence[Point], t: Translator) -> list[Point]:
     """
     edits = [point for point in points if not point.is_item][:MOST_POINTS]
     told = dict(zip(edits, edits, strict=True))
-    quotes = [point for point in edits[1:] if point.is_quoted]
-    shorter = [quotation(p.stories[0], t, p.rank, _SMALL_ROOM) for p in quotes]
-    barest = [replace(point, text=point.headline) for point in shorter[1:]]
-    for point, cut in zip(quotes[::-1] + quotes[:0:-1], shorter[::-1] + barest[::-1], strict=True):
+    quotes = [point for point in reversed(edits[1:]) if point.is_quoted]
+    for point in quotes:
         if _words(told.values()) > MOST_WORDS - _CLOSING_WORDS:
-            told[point] = cut
+            told[point] = quotation(point.stories[0], t, point.rank, _SMALL_ROOM)
+    for point in quotes[:-1]:
+        if _words(told.values()) > MOST_WORDS - _CLOSING_WORDS:
+            told[point] = replace(point, text=point.headline)
     while len(told) > 1 and _words(told.values()) > MOST_WORDS - _CLOSING_WORDS:
         told.popitem()
     return [told.get(point, point) for point in points if point.is_item or point in told]
@@ -109,8 +109,11 @@ def closing(rest: Sequence[Story], t: Translator) -> Point:
     others = [story for story in rest if not story.is_stamp]
     n = len(others)
     if not others:
-        headline = t.gettext("The page’s date changed too")
-    elif all(story.lead.unit.form == "item" and not story.lead.new for story in others):
+        headline = t.gettext("A date line changed too")
+        dated = quote(max(rest, key=lambda story: story.weight), _SMALL_ROOM, t)[0]
+        text = t.labelled(headline, clip(dated, HEADLINE))
+        return Point(headline, text, tuple(rest), 1, is_quoted=True)
+    if all(story.lead.unit.form == "item" and not story.lead.new for story in others):
         headline, others = (
             t.ngettext("{n:,} item left the list", "{n:,} items left the list", n=n),
             [],
@@ -154,7 +157,7 @@ def verdict(stories: Sequence[Story], points: Sequence[Point], t: Translator) ->
             "{text} (and {n:,} more change)", "{text} (and {n:,} more changes)", n=more, text=first
         )
     if (
-        not (items or edits)
+        points[0].rank <= 2
         and sum(not s.is_stamp for s in stories) > 1
         and stories[-1].kind != "counted"
     ):
@@ -164,7 +167,15 @@ def verdict(stories: Sequence[Story], points: Sequence[Point], t: Translator) ->
 
 def _is_news(story: Story, among_items: bool) -> bool:
     """Items leave a listing because new ones came."""
-    return story.rank > (3 if among_items and story.lead.unit.form == "item" else 2)
+    is_displaced = among_items and story.lead.is_whole_item
+    return story.rank > (3 if is_displaced else 2) and not story.is_stamp
+
+
+def _is_scrap(story: Story) -> bool:
+    """A few words about nothing of consequence, such as one line of an address."""
+    is_short = max(size(terms(f"{edit.old} {edit.new}")) for edit in story.edits) <= _SCRAP
+    is_bare = not (story.lead.is_record or story.lead.label or story.lead.unit.lead_in)
+    return story.rank == 3 and is_short and is_bare and not story.topics
 
 
 def _sections(stories: Sequence[Story]) -> list[str]:

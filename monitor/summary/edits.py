@@ -95,7 +95,10 @@ def unnumbered(text: str | None, *, is_heading: bool = False) -> str:
     if numbered := split_number(text):
         is_decimal = text.removesuffix(numbered.rest).strip()[-1].isdigit()
         is_clause = width(numbered.rest) >= _LONG_CLAUSE and not numbered.rest[0].islower()
-        if is_heading or is_clause or not is_decimal:
+        is_version = is_decimal and not numbered.rest[0].isalpha()
+        if (is_heading or is_clause or not is_decimal) and not (
+            is_version or numbered.rest.isdigit()
+        ):
             return numbered.rest
     return text
 
@@ -129,9 +132,11 @@ def _edits_of(position: int, unit: ChangeUnit, t: Translator) -> Iterator[Edit]:
 def _sentence_edits(old: str, new: str, position: int, unit: ChangeUnit) -> Iterator[Edit]:
     label, old, new = split_label(old, new)
     (was_titled, *was), (titled, *now) = _title_and_sentences(old), _title_and_sentences(new)
-    if titled and was_titled and titled != was_titled:
-        was, now = [was_titled, *was], [titled, *now]
     subject = titled or was_titled
+    if old and new and titled != was_titled:
+        # What looked like a title may be a short sentence, and it may be the edit.
+        was, now = _sentences(old), _sentences(new)
+        subject = titled if was_titled else ""
     gone, come = Counter(was) - Counter(now), Counter(now) - Counter(was)
     if len(gone) == len(come) == 1 and len(old) > _LONGEST_SENTENCE:
         gone, come = (Counter([side]) for side in _around_the_edit(*gone, *come))
@@ -156,8 +161,11 @@ def _title_and_sentences(text: str) -> list[str]:
     title = _RUN_IN.match(text)
     if not (title and _is_title(title)):
         title = None
-    rest = (part.strip() for part in sentences(text[title.end() if title else 0 :]))
-    return [title[1] if title else "", *(part for part in rest if part.strip("….·• "))]
+    return [title[1] if title else "", *_sentences(text[title.end() if title else 0 :])]
+
+
+def _sentences(text: str) -> list[str]:
+    return [part.strip() for part in sentences(text) if part.strip("….·• ")]
 
 
 def _is_title(opening: re.Match[str]) -> bool:

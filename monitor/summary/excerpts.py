@@ -8,8 +8,17 @@ from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from monitor.content.diff.words import word_diff
-from monitor.summary.vocabulary import FIGURE, FORCES, figures, kinds_in, leans_back, size, terms
-from monitor.summary.weighing import TOPICS
+from monitor.summary.vocabulary import (
+    FIGURE,
+    FORCES,
+    TOPICS,
+    cues,
+    figures,
+    kinds_in,
+    leans_back,
+    size,
+    terms,
+)
 from monitor.text.facts import DATE, pattern
 from monitor.text.links import URL
 from monitor.text.sentences import UNSPACED, width
@@ -20,7 +29,7 @@ Span = tuple[int, int]
 _CLAUSE_BREAK = re.compile(
     r"(?<=[,;:.] )(?!(?:LLC|Inc|Ltd|L\.L\.C)\b)|(?<=[，；：。])"
     r"|(?=[(（][^()（）]{12})|(?<=[^()（）]{12}[)）])(?![,.;，。；])"
-    r"|(?<= )(?=(?:unless|except|provided that|including) )",
+    r"|(?<= )(?=(?:unless|except|provided that|including|only (?:if|when|where)) )",
     re.IGNORECASE,
 )
 _PHRASE_BREAK = re.compile(
@@ -33,7 +42,9 @@ _SUBORDINATE = re.compile(
     re.IGNORECASE,
 )
 _TURN = re.compile(r"(?:but|provided|however|if|unless|except)\b|但|如|若", re.IGNORECASE)
-_EXCEPTION = re.compile(r"(?:unless|except|with the exception)\b|除非", re.IGNORECASE)
+_EXCEPTION = re.compile(
+    r"(?:unless|except|with the exception|only (?:if|when|where))\b|除非|前提是", re.IGNORECASE
+)
 # Widths, in letters.
 _SHORT_GAP, _SHORT_CLAUSE, _SHORT_PHRASE, _LONG_PHRASE = 12, 22, 14, 56
 _SHORT_OMISSION = 24
@@ -76,7 +87,10 @@ def differences(old: str, new: str) -> list[Difference]:
         return said * (1 if has_news and not is_same else 0.3 if not is_same else 0.1)
 
     wholes = _wholes(old), _wholes(new)
-    found = [Difference(_whole(d.old, wholes[0]), _whole(d.new, wholes[1])) for d in found]
+    for at, one in enumerate(found):
+        # A minus that came or went belongs to the figure beside it, on both sides.
+        reach = (_whole(one.old, wholes[0]), _whole(one.new, wholes[1])) != (one.old, one.new)
+        found[at] = Difference(_whole(one.old, wholes[0], reach), _whole(one.new, wholes[1], reach))
     return sorted(found, key=worth, reverse=True)
 
 
@@ -138,7 +152,7 @@ def _seeds(phrases: list[_Phrase], room: int, focus: Span | None) -> list[int]:
     main = [
         at for at, p in enumerate(phrases) if not _SUBORDINATE.match(openings[p.clause].strip())
     ]
-    verbs = [at for at in main if said[at] & (FORCES - {"limit"})]
+    verbs = [at for at in main if said[at] & {"duty", "permission"}]
     if focus:
         seeds = [at for at, p in enumerate(phrases) if p.start + len(p.text) > focus[0]] or [
             len(phrases) - 1
@@ -161,7 +175,13 @@ def _seeds(phrases: list[_Phrase], room: int, focus: Span | None) -> list[int]:
         seeds += amounts[:1] or [
             at for at in [max(worths, key=worths.__getitem__)] if worths[at] > 1.4
         ]
-    denials = [at for at in main if at < max(seeds) and "negation" in said[at]]
+    last = phrases[max(seeds)].clause
+    denials = [
+        at for at in main if (not verbs or phrases[at].clause <= last) and "negation" in said[at]
+    ]
+    # A verb that opens its phrase has its subject at the start of the sentence.
+    if verbs and cues(phrases[verbs[0]].text)[0].start < 2:
+        seeds.append(main[0])
     exceptions = [
         at for at, p in enumerate(phrases) if at > max(seeds) and _EXCEPTION.match(p.text)
     ]
@@ -222,9 +242,10 @@ def _wholes(text: str) -> list[Span]:
     return [match.span() for kind in kinds for match in kind.finditer(text)]
 
 
-def _whole(span: Span, wholes: list[Span]) -> Span:
+def _whole(span: Span, wholes: list[Span], reach: bool = False) -> Span:
+    """With `reach`, an empty span takes in the whole that starts at it."""
     start, end = span
     for first, last in wholes:
-        if first < end and start < last:
+        if (first < end and start < last) or (reach and span == (first, first)):
             start, end = min(start, first), max(end, last)
     return start, end

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -19,6 +20,8 @@ _AS_OLD = re.compile(
     re.IGNORECASE,
 )
 _ARROW = re.compile(r" ?(?:→|->|to |改为|变为|调整为)")
+_NUMBER, _MINUS = re.compile(r"\d+"), re.compile(r"(?<![A-Za-z\d)])[-−][$€£¥]?(\d+)")
+_BELOW = re.compile("minus|below|negative|down|off|less|fell|drop|零下|负|降", re.IGNORECASE)
 _REACH = 40
 
 
@@ -37,6 +40,8 @@ def confuses_old_and_new(claim: str, edits: Sequence[Edit]) -> bool:
         if kind == "date" and claim[:start].lower().endswith("from "):
             is_old = bool(_ARROW.match(claim, end))  # Else it is the day from which a rule holds.
         (as_old if is_old or claim[end:].startswith((" →", "→", " ->")) else as_new).add(value)
+    if _turns_the_direction(claim, edits):
+        return True
     stands = _of(None, *{edit.unit.new or "" for edit in edits})
     is_past = kinds_in(claim) & {"past", "negation"}
     everything = " ".join(e.old for e in edits), " ".join(e.new for e in edits)
@@ -52,6 +57,20 @@ def confuses_old_and_new(claim: str, edits: Sequence[Edit]) -> bool:
             ):
                 return True
     return False
+
+
+def _turns_the_direction(claim: str, edits: Sequence[Edit]) -> bool:
+    """Whether it loses a minus, or has the one amount that changed rise where it fell."""
+    old, new = " ".join(edit.old for edit in edits), " ".join(edit.new for edit in edits)
+    negative = {*_MINUS.findall(new)} - {*_NUMBER.findall(_MINUS.sub("", f"{old} {new}"))}
+    if negative & {*_NUMBER.findall(_MINUS.sub("", claim))} and not _BELOW.search(claim):
+        return True
+    ways = kinds_in(claim) & {"rise", "fall"}
+    gone, come = _of("figure", old) - _of("figure", new), _of("figure", new) - _of("figure", old)
+    if negative or not (len(ways) == len(gone) == len(come) == 1 and come <= _of("figure", claim)):
+        return False
+    was, now = gone.pop(), come.pop()
+    return isinstance(was, Decimal) and isinstance(now, Decimal) and (now > was) != ("rise" in ways)
 
 
 def swaps_values(claim: str, edits: Sequence[Edit]) -> bool:

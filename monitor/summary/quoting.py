@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from monitor.summary.edits import Edit, section_of, unnumbered
@@ -14,11 +15,12 @@ from monitor.summary.vocabulary import (
     kinds_in,
     leans_back,
     prose,
+    signs,
     size,
     terms,
 )
 from monitor.text.links import URL, find_urls, trim_url
-from monitor.text.sentences import HEADLINE, SUBJECT, clip, tidy, width
+from monitor.text.sentences import HEADLINE, SUBJECT, clip, clip_start, tidy, width
 from monitor.text.translation import Translator
 
 # Widths, in letters.
@@ -68,7 +70,8 @@ def place_of(edit: Edit) -> str:
         if width(section + "".join(place)) <= SUBJECT and edit.old and edit.new:
             place.insert(0, section)
     elif lead_in and _needs_lead_in(edit, lead_in):
-        return " › ".join(filter(None, [excerpt(lead_in, _PLACE), edit.label]))
+        end = (len(lead_in) - 1, len(lead_in)) if _forbids(lead_in) else None
+        return " › ".join(filter(None, [excerpt(lead_in, _PLACE, end), edit.label]))
     else:
         place = [edit.label or as_name(edit.subject) or section]
     room = HEADLINE if unit.form == "item" else SUBJECT
@@ -85,12 +88,13 @@ def as_name(heading: str) -> str:
 
 def _needs_lead_in(edit: Edit, lead_in: str) -> bool:
     """A sentence with a verb of its own stands alone, unless a "not" stands over it."""
-    if width(lead_in) <= _PLACE and not edit.subject:
+    if (width(lead_in) <= _PLACE and not edit.subject) or _forbids(lead_in):
         return True
-    is_sentence = edit.subject or kinds_in(edit.text[:120]) & {"duty", "permission"}
-    return not is_sentence or (
-        "negation" in kinds_in(lead_in) and not edit.text[0].isupper() and edit.text.isascii()
-    )
+    return not (edit.subject or kinds_in(clip(edit.text, _PLACE)) & {"duty", "permission"})
+
+
+def _forbids(lead_in: str) -> bool:
+    return "negation" in kinds_in(clip_start(lead_in, _SHORT_EDIT))
 
 
 def _item(edit: Edit, t: Translator) -> tuple[str, str]:
@@ -107,7 +111,9 @@ def _clause(story: Story, room: int, t: Translator) -> tuple[str, str]:
     headline, is_whole = _headline(lead, t)
     least = _LEAST_ALSO * story.weights[0].value
     weighed = zip(story.edits[1:], story.weights[1:], strict=True)
-    others = [edit for edit, weight in weighed if weight.value >= least or _is_value(edit)]
+    others = [
+        edit for edit, weight in weighed if weight.value >= least or weight.turn or _is_value(edit)
+    ]
     others = [edit for edit in others if "aside" not in kinds_in(edit.text)]
     others = [
         edit for edit in others if _has_room(edit, room - width(lead.text)) or _is_value(edit)
@@ -201,6 +207,9 @@ def _edited(edit: Edit, room: int, t: Translator) -> tuple[str, bool]:
     if _is_rewritten(edit):
         return t.gettext("now “{text}”", text=excerpt(edit.new, room)), False
     main, *others = differences(edit.old, edit.new)
+    if others and not (edit.gained or edit.lost):
+        # Words changed places, and one half of that would mislead.
+        return t.gettext("now “{text}”", text=excerpt(edit.new, room, main.new)), False
     removed, added = _bare(edit.old[slice(*main.old)]), _bare(edit.new[slice(*main.new)])
     if max(width(removed), width(added)) > _SHORT_EDIT:
         if terms(removed) and terms(added):
@@ -215,7 +224,7 @@ def _edited(edit: Edit, room: int, t: Translator) -> tuple[str, bool]:
     is_whole = text == edit.new and not any(
         terms(edit.old[slice(*one.old)]) ^ terms(edit.new[slice(*one.new)]) for one in others
     )
-    if not re.search(r"\w", removed + added):
+    if not re.search(r"\w", removed + added) and signs(edit.old) == signs(edit.new):
         return t.gettext("punctuation changed in “{text}”", text=excerpt(edit.new, _CONTEXT)), False
     if removed and added:
         return t.gettext("{old} → {new} in “{text}”", text=text, old=removed, new=added), is_whole
@@ -258,7 +267,7 @@ def _in_full(edit: Edit, room: int, t: Translator, place: str = "") -> str:
 
 
 def _lines(story: Story, room: int, t: Translator) -> tuple[str, str]:
-    lead, place = story.lead, place_of(story.lead)
+    lead, place = story.lead, place_of(replace(story.lead, subject="", label=""))
     whole = _joined(
         [unnumbered(u.new or u.old) for u in dict.fromkeys(e.unit for e in story.edits)], t
     )
@@ -275,7 +284,7 @@ def _repeat(story: Story, room: int, t: Translator) -> tuple[str, str]:
         old, new = _bare(lead.old[slice(*main.old)]), _bare(lead.new[slice(*main.new)])
         if _is_value(lead) and (lead.subject or lead.label):
             told = _under(lead.label, _swap(lead), t)
-        elif old and new:
+        elif old and new and len({edit.new for edit in story.edits}) > 1:
             told = t.gettext("“{old}” is now “{new}”", old=clip(old, _VALUE), new=clip(new, _VALUE))
     headline = t.gettext("{text}, in {n:,} places", text=told, n=count) if count > 1 else told
     if records := dict.fromkeys(edit.subject for edit in story.edits if edit.unit.form != "text"):

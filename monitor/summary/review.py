@@ -22,6 +22,7 @@ from monitor.summary.task import SummaryTask
 from monitor.summary.vocabulary import figures, kinds_in, names, roots, size, terms
 from monitor.text.grounding import Evidence, stated_numbers
 from monitor.text.language import is_chinese, needs_translation
+from monitor.text.sentences import HEADLINE, clip
 from monitor.text.terms import fold
 
 _CITATION = re.compile(r" ?\[\d{1,3}(?:, ?\d{1,3})*\]")
@@ -33,6 +34,9 @@ _NO_CHANGE = re.compile(
 )
 # They have a capital, and name nobody.
 _COMMON = " ".join(["added changed deleted", *calendar.month_name, *calendar.day_name])
+_ONLY_MINOR = re.compile(
+    r"\b(?:only|just) .{0,20}(?:minor|wording|cosmetic)|[仅只].{0,6}措辞", re.IGNORECASE
+)
 _DOER = re.compile(r"\b([A-Z]\w*[^\Ws])(?: [A-Z]+)? (?:may|will|shall|does|reserves)\b")
 _TITLES_END = re.compile(r" [-–|\\] (\w+)$")
 _MOST_NEAR = 3
@@ -73,7 +77,9 @@ class Reviewer:
         """The reply's verdict, if it passes."""
         stories = [self._stories[at] for note in notes for at in note.stories]
         verdict = _CITATION.sub("", reply.verdict)
-        denies_news = _NO_CHANGE.search(verdict) and any(story.rank > 3 for story in stories)
+        denies_news = (_NO_CHANGE.search(verdict) or _ONLY_MINOR.search(verdict)) and any(
+            story.rank > 3 for story in stories
+        )
         if not stories or word_count(verdict) not in _VERDICT_WORDS or denies_news:
             return ""
         return "" if self._faults([verdict], stories) else verdict
@@ -92,6 +98,8 @@ class Reviewer:
         told = self._told(claim, cited)
         if faults or not (told and all(parts)):
             return Finding(tuple(cited), faults=tuple(faults))
+        if roots(parts[0]) <= roots(f"{self._task.page_title} change update"):
+            parts[0] = clip(parts[1], HEADLINE)  # It names only the page.
         return Finding(tuple(cited), Note(parts[0], parts[1], tuple(told), draft.importance))
 
     def _told(self, claim: str, cited: list[int]) -> list[int]:
@@ -106,13 +114,27 @@ class Reviewer:
             own = {root for root in about[at] if holders[root] == 1}
             is_record = story.lead.unit.form != "text" or size(about[at]) <= _FEW_WORDS
             if self._is_translated(claim, story):
-                tells = not _NO_CHANGE.search(claim)
-            elif is_record and own and not own & said:
+                tells = self._translates(claim, story)
+            elif (is_record and own and not own & said) or (changed and not changed & said):
                 tells = False
             else:
-                tells = size(shared) >= min(3, size(about[at]) / 2) or size(said & changed) >= 2
+                enough = 2 if size(changed) <= _ALIKE else 3
+                tells = (
+                    size(shared) >= min(enough, size(about[at]) / 2) or size(said & changed) >= 2
+                )
             told += [at] * (tells and _has_new_value(claim, story))
         return told
+
+    def _translates(self, claim: str, story: Story) -> bool:
+        """By a figure or a topic that they share. Lesser news is taken on trust, if asked for."""
+        text = " ".join(edit.text for edit in story.edits)
+        shared = {*stated_numbers(claim)} & {*stated_numbers(text)} or kinds_in(claim) & {
+            *story.topics
+        }
+        is_trusted = self._task.language and (
+            story.kind == "item" or story.rank <= 3 or not story.topics
+        )
+        return bool(shared or is_trusted) and not _NO_CHANGE.search(claim)
 
     def _is_translated(self, claim: str, story: Story) -> bool:
         """Words cannot be compared across languages, but figures can."""

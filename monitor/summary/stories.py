@@ -8,7 +8,8 @@ from typing import Literal
 
 from monitor.domain.changes import ChangeUnit
 from monitor.summary.edits import Edit, find_edits, section_of, unnumbered
-from monitor.summary.vocabulary import kinds_in, leans_back, likeliest, size, terms
+from monitor.summary.signals import companies, turn_of
+from monitor.summary.vocabulary import TOPICS, figures, kinds_in, leans_back, likeliest, size, terms
 from monitor.summary.weighing import NEWS, Scales, Weight, rank_of
 from monitor.text.sentences import width
 from monitor.text.translation import Translator
@@ -19,6 +20,7 @@ Kind = Literal["clause", "list", "repeat", "item", "layout", "counted"]
 
 _REPEATED = _FEW_STORIES = 3
 _LONGEST_RENAMING, _SHORT_LINE, _MOST_LINES = 12, 70, 12
+_MANY_RECORDS = 5
 _MOST_WEIGHED, _RANKED_WITH_CARE = 2000, 40
 _OPENING = 1.5
 
@@ -27,7 +29,7 @@ _OPENING = 1.5
 class Story:
     kind: Kind
     edits: tuple[Edit, ...]
-    """The weightiest first; a list's in their own order."""
+    """The weightiest first."""
     units: tuple[int, ...]
     weight: float
     weights: tuple[Weight, ...]
@@ -60,7 +62,7 @@ def find_stories(units: Sequence[ChangeUnit], t: Translator) -> list[Story]:
     repeats = _repeats(edits)
     stories = [_story("repeat", same, scales) for same in repeats]
     repeated = {edit for same in repeats for edit in same}
-    renamings = [same[0].gained | same[0].lost for same in repeats if same[0].old and same[0].new]
+    renamings = [same[0].gained | same[0].lost for same in repeats if _is_renaming(same[0])]
     explained = frozenset().union(*renamings)
     for run in _runs([edit for edit in edits if edit not in repeated]):
         unit = run[0].unit
@@ -92,13 +94,19 @@ def _story(
     best, *others = sorted((weight.value for weight in weights.values()), reverse=True)
     # More to say adds a little, but many trifles do not make a matter.
     weight = best + min(0.1 * sum(others), 0.2 * best)
-    if kind == "repeat" and not any(one.is_sharp for one in weights.values()):
+    if (
+        kind == "repeat"
+        and not any(one.turn == "reversal" for one in weights.values())
+        and _is_renaming(edits[0])
+    ):
         # A term that is renamed throughout is not about whatever its sentences are.
         weight = min(weight, others[len(others) // 2], 2 * NEWS)
     if kind != "list" and not edits[0].is_whole_item:
         lead = max(edits, key=lambda edit: weights[edit].value * _as_lead(edit, edit is edits[0]))
         edits = sorted(edits, key=lambda edit: (edit is not lead, -weights[edit].value))
         weight *= 0.85 if leans_back(lead.text) else 1
+    elif kind == "list" and edits[1].unit.lead_in != (edits[0].unit.new or edits[0].unit.old):
+        edits = sorted(edits, key=lambda edit: -max(rank_of(weights[edit].value), 3))
     positions = [p for edit in edits for p in (edit.position, edit.came_from) if p is not None]
     units = tuple(dict.fromkeys(positions))
     return Story(kind, tuple(edits), units, weight, tuple(map(weights.__getitem__, edits)))
@@ -115,24 +123,43 @@ def _repeats(edits: list[Edit]) -> list[list[Edit]]:
     """Edits that swap the same few words, and sentences that came or went in several places."""
     alike: defaultdict[object, list[Edit]] = defaultdict(list)
     for edit in edits:
-        if edit.old and edit.new and 0 < size(edit.gained | edit.lost) <= _LONGEST_RENAMING:
+        if _is_renaming(edit):
             alike[edit.lost, edit.gained].append(edit)
+        elif edit.is_record and edit.old and edit.new and edit.subject:
+            alike[edit.label, edit.old, edit.new].append(edit)
         elif width(edit.text) > _SHORT_LINE and edit.unit.form == "text":
             alike[edit.old, edit.new].append(edit)
     repeats = [
         same
         for same in alike.values()
-        if len({edit.position for edit in same}) >= _REPEATED
+        if len({edit.position for edit in same})
+        >= (_MANY_RECORDS if same[0].is_record and not _is_renaming(same[0]) else _REPEATED)
         or (len(same) > 1 and len({(edit.subject, edit.old, edit.new) for edit in same}) == 1)
     ]
     # The new name may stand in a sentence already, which then only loses the old one.
     for same in sorted(repeats, key=len, reverse=True)[:_RANKED_WITH_CARE]:
         lost, gained = (same[0].lost, same[0].gained) if same else (frozenset(), frozenset())
         rest = alike.get((lost, frozenset()), [])
-        if lost and gained and all(gained <= terms(edit.new) for edit in rest):
+        if (
+            lost
+            and gained
+            and _is_renaming(same[0])
+            and all(gained <= terms(edit.new) for edit in rest)
+        ):
             same += rest
             rest.clear()
     return [same for same in repeats if same]
+
+
+def _is_renaming(edit: Edit) -> bool:
+    """Whether it swaps a few words in a way that is the same fact wherever it is made."""
+    if not (edit.old and edit.new and 0 < size(edit.gained | edit.lost) <= _LONGEST_RENAMING):
+        return False
+    if companies(edit.old) != companies(edit.new):
+        return True
+    changed = kinds_in(edit.old) ^ kinds_in(edit.new)
+    is_same_rule = turn_of(edit) in (None, "subject") and not changed & TOPICS.keys()
+    return is_same_rule and not edit.is_record and figures(edit.old) == figures(edit.new)
 
 
 def _runs(edits: list[Edit]) -> Iterator[list[Edit]]:

@@ -93,8 +93,9 @@ def _chosen(
     points = []
     for note in progress.notes:
         own = tuple(stories[at] for at in note.stories)
-        # A page may have talked the model into playing it down.
-        rank = max(note.importance, max(story.rank for story in own) - 1)
+        rank = max(note.importance, *map(_least_rank, own))
+        if all(story.is_stamp for story in own):
+            rank = own[0].rank if all(story.is_stamp for story in wanted) else 1
         points.append(Point(note.headline, note.text, own, rank))
     told = {story for point in points for story in point.stories}
     news = [story for story in wanted if story.kind != "item" and story.rank > 2]
@@ -104,6 +105,12 @@ def _chosen(
         if story.kind == "item" or (story in owed and story.rank > 2):
             points.append(brief.quotation(story, t, rank=min(story.rank, 4)))
     return sorted(points, key=lambda point: -point.rank)
+
+
+def _least_rank(story: Story) -> int:
+    """A page may have talked the model into playing it down."""
+    is_plain = story.weights[0].turn in ("amount", "reversal")
+    return min(story.rank, 4) if is_plain else story.rank - 1
 
 
 def _summary(

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
@@ -12,16 +13,33 @@ from typing import NamedTuple, TypeVar
 from monitor.text.links import URL
 from monitor.text.sentences import UNSPACED
 from monitor.text.terms import NUMBER_WORD, in_digits, query_terms
+from monitor.text.translation import N_
 
 T = TypeVar("T")
 
+TOPICS = {
+    "money": (1.0, N_("payments")),
+    "exploitation": (1.5, N_("data use")),
+    "data_use": (0.85, N_("data use")),
+    "availability": (1.0, N_("availability")),
+    "deadlines": (0.9, N_("deadlines")),
+    "parties": (0.8, N_("the parties involved")),
+    "disputes": (0.8, N_("disputes")),
+    "termination": (0.7, N_("termination")),
+    "liability": (0.7, N_("liability")),
+    "eligibility": (0.7, N_("what is allowed")),
+    "rights": (0.5, N_("rights")),
+    "security": (0.8, N_("security")),
+    "personal_data": (0.4, N_("data use")),
+}
+"""What can be at stake: its weight, and its name in a verdict."""
 FORCES = frozenset({"negation", "duty", "permission", "limit"})
 
 _WORD = re.compile(r"[A-Za-zÀ-ɏ]+(?:['’]t\b)?")
 _ADDRESS = re.compile(rf"{URL.pattern}|[\w.+-]{{1,64}}@[\w.-]+|\[email.protected\]\S*|\(/\S*\)")
 FIGURE = re.compile(
-    r"(?P<sign>(?:[$€£¥￥₹]|\b(?:usd|eur|gbp)) ?)?(?<![A-Za-z\d])(?<![A-Za-z]-)"
-    r"(?P<number>(?:(?<!\S)[-−])?\d+(?:[.,:]\d+)*"
+    r"(?P<sign>(?:(?:(?<![A-Za-z\d)])[-−])?[$€£¥￥₹]|\b(?:usd|eur|gbp)) ?)?"
+    r"(?<![A-Za-z\d])(?<![A-Za-z]-)(?P<number>(?:(?<![A-Za-z\d)])[-−])?\d+(?:[.,:]\d+)*"
     rf"|{NUMBER_WORD}|[一二两三四五六七八九十百]+(?=[天日年周元]|个|小时))"
     r"(?P<unit>\)?[ -]?(?:%|[€£元]|[万亿]|个?(?:工作日|小时)|个月|天|日内|分钟|周岁|美元"
     r"|(?<!\d{4})年|(?:(?:business|working|calendar) )?(?:(?:minute|hour|day|week|month|year)s?"
@@ -34,6 +52,7 @@ COMPANY = (
 )
 _IRREGULAR = {"used": "use", "using": "use", "paid": "pay", "sold": "sell", "kept": "keep"}
 _OPENING, _SKIMMED = 25, 400
+_MINUS = re.compile(r"(?<![A-Za-z\d)])-(?=[$€£¥]?\d)")
 _SIGNS = {"usd": "$", "dollar": "$", "美元": "$", "eur": "€", "euro": "€", "gbp": "£"}
 _REFERENCE = re.compile(
     r"\b(?:sections?|clauses?|articles?|paragraphs?|exhibit|annex|§) ?[\dA-Z][\d.]*\b"
@@ -109,6 +128,23 @@ def roots(text: str) -> frozenset[str]:
     return frozenset(_IRREGULAR.get(term, term[:5]) for term in terms(text) - _small_words())
 
 
+def words_in_order(text: str) -> list[str]:
+    """Like `terms`, but each where it stands, and less "may", "must" and their kind."""
+    text = prose(text)
+    for cue in cues(text):
+        if cue.kind in ("duty", "permission"):
+            text = text[: cue.start] + " " * (cue.end - cue.start) + text[cue.end :]
+    words = re.findall(rf"[{UNSPACED}]|[^\W{UNSPACED}]+", text)
+    return [term for word in words for term in query_terms(word) if term not in _small_talk()]
+
+
+def signs(text: str) -> list[str]:
+    """Ticks, crosses, comparisons, and any minus before a figure."""
+    text = prose(text)
+    symbols = [c for c in text if unicodedata.category(c) in ("Sm", "So") and c not in "|~©®™"]
+    return symbols + _MINUS.findall(text)
+
+
 def prose(text: str) -> str:
     """Less links, mail addresses and references to other clauses."""
     return _REFERENCE.sub(" ", in_digits(_ADDRESS.sub(" ", text)))
@@ -134,7 +170,7 @@ def figures(text: str) -> set[Figure]:
     """A number in words counts only with a unit."""
     found = set()
     for match in FIGURE.finditer(prose(text)):
-        unit = f"{match['sign'] or ''}{match['unit'] or ''}".strip(" )-").lower().removesuffix("s")
+        unit = f"{match['sign'] or ''}{match['unit'] or ''}".strip(" )-−").lower().removesuffix("s")
         unit = _SIGNS.get(unit, unit)
         number = match["number"].lower().removesuffix(".00")
         if number[-1].isdigit():
@@ -195,7 +231,7 @@ def _by_opening() -> dict[str, list[tuple[str, str, tuple[str, ...]]]]:
     found = defaultdict(list)
     for kind, entry in _entries():
         first, *rest = entry.split()
-        if kind != "filler":
+        if kind not in ("filler", "small"):
             star = "*" if entry.endswith("*") and not rest else ""
             words = tuple(word.rstrip("*").removesuffix("s") for word in rest)
             found[first.rstrip("*") + star].append((kind, entry, words))
@@ -212,7 +248,7 @@ def _entries_opened_by(word: str) -> list[tuple[str, str, tuple[str, ...]]]:
 def _unspaced_entries() -> tuple[re.Pattern[str], dict[str, list[str]]]:
     kinds = defaultdict(list)
     for kind, entry in _entries():
-        if entry[0] >= UNSPACED[0]:
+        if entry[0] >= UNSPACED[0] and kind != "small":
             kinds[entry].append(kind)
     return re.compile("|".join(sorted(kinds, key=len, reverse=True))), kinds
 
@@ -227,3 +263,9 @@ def _small_words() -> frozenset[str]:
     kinds = {"negation", "reader", "owner"}
     words = [entry for kind, entry in _entries() if kind in kinds]
     return frozenset(query_terms(" ".join([*words, "may can must now new"])))
+
+
+@cache
+def _small_talk() -> frozenset[str]:
+    """Words whose coming or going changes no meaning."""
+    return frozenset(query_terms(" ".join(entry for kind, entry in _entries() if kind == "small")))

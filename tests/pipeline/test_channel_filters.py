@@ -44,6 +44,11 @@ TERMS = change(
     ("The fee rises to $9", (1,), 5, "story"),
     ("2 other edits", (0, 2), 1, "rest"),
 )
+LOGS = change(
+    [TERMS.units[1], ChangeUnit("changed", "Logs are kept, a while.", "Logs are kept a while.")],
+    ("The fee rises to $9", (0,), 5, "story"),
+    ("1 other edit", (1,), 1, "rest"),
+)
 
 
 def told(original, **filters):
@@ -66,6 +71,7 @@ def test_a_listing_is_cut_down_to_its_matching_items():
     [
         (LISTING, {"keywords": "ferry"}),
         (LISTING, {"keywords": "dredging", "min_importance": "HIGH"}),
+        (LOGS, {"keywords": "logs", "min_importance": "medium"}),
         (TERMS, {"keywords": "fee", "exclude_keywords": "fee"}),
     ],
 )

@@ -87,7 +87,7 @@ def extract(clock):
         (edit("3. März 2026", "3", "4"), "3. März 2026 → 4. März 2026"),
         (
             edit("Last updated: 3 May 2026", "3", "9"),
-            "Only the page’s date changed. Last updated: 3 May 2026 → 9 May 2026",
+            "Only a date line changed. Last updated: 3 May 2026 → 9 May 2026",
         ),
         (
             ChangeUnit("added", new="For questions, write to the office.", title="office"),
@@ -209,13 +209,68 @@ def test_a_shortened_sentence_keeps_its_not_and_its_unless(extract):
     [
         ("You may cancel", "You may not cancel", "high"),
         ("in writing", "in writing, for a fee of $20", "high"),
+        ("before the day", "after the day", "high"),
+        ("in writing", "by telephone", "medium"),
         ("your booking", "your booking,", "low"),
+        ("departure", "departture", "low"),
         ("You may cancel your", "You can cancel your", "low"),
     ],
 )
 def test_importance_follows_meaning_and_not_size(extract, old, new, importance):
-    text = "You may cancel your booking in writing before the day of the crossing."
+    text = "You may cancel your booking in writing before the day of departure."
     assert extract(edit(text, old, new)).response.importance == importance
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "shown"),
+    [
+        ("A berth at the north quay costs $20 per month.", "month", "week", "month → week"),
+        ("The dose is 5 mg for adults.", "mg", "g", "mg → g"),
+        ("Store the bait at -20 °C until it is used.", "-", "", "-20 → 20"),
+        ("Your balance is -$50 for this quarter.", "-", "", "-$50 → $50"),
+        ("It needs a draught >= 3 on all of the routes.", ">=", "<", ">= → <"),
+        ("Shower | ✓", "✓", "✗", "Shower: ✓ → ✗"),
+        (
+            "The buyer pays the seller for any damage.",
+            "buyer pays the seller",
+            "seller pays the buyer",
+            "seller pays",
+        ),
+        ("违约金由甲方承担，并应在合同解除后及时支付。", "甲", "乙", "甲 → 乙"),
+        ("Wir geben Ihre Daten nicht an Dritte weiter.", "nicht ", "", "drops “nicht”"),
+        ("Closes the berth.", ".", ". This also ends your lease with us.", "New: This also ends"),
+    ],
+)
+def test_a_small_edit_that_turns_the_meaning_leads(extract, text, old, new, shown):
+    reworded = edit("We built this quay to help owners who moor here.", "help", "assist")
+    response = extract(reworded, edit(text, old, new)).response
+    assert shown in response.key_points[0]
+    assert response.importance != "low"
+
+
+@pytest.mark.parametrize(("old", "new"), [("do not", "do"), ("30 days", "7 days")])
+def test_the_same_edit_to_different_rules_is_told_for_each(extract, old, new):
+    deeds = ["sell your address", "film the quay", "read your letters"]
+    units = [edit(f"For 30 days we do not {deed} for any reason.", old, new) for deed in deeds]
+    told = " ".join(extract(*units).response.key_points)
+    assert all(deed in told for deed in deeds)
+
+
+def test_a_long_lead_in_keeps_its_must_not(extract):
+    lead_in = "When using the harbour or any of the buildings that stand beside it, you must not:"
+    unit = ChangeUnit("added", new="Lend keys to people who may need them.", lead_in=lead_in)
+    assert "must not”: Lend keys" in extract(unit).response.key_points[0]
+
+
+def test_a_release_keeps_its_number_and_leads_with_its_weightiest_line(extract):
+    lines = ["Fixed a typo", "Faster start", "Breaking: the old API is discontinued"]
+    response = extract(*(ChangeUnit("added", new=x, heading="3.0.0") for x in lines)).response
+    assert response.key_points[0].startswith("New under “3.0.0”: Breaking: the old API")
+
+
+def test_an_outage_is_of_high_importance(extract):
+    unit = edit("Ferry | Operational", "Operational", "Major outage", form="row")
+    assert extract(unit).response.importance == "high"
 
 
 def test_the_fields_of_a_summary_without_a_model(extract):

@@ -29,7 +29,7 @@ def test_an_unsupported_number_is_repaired(run, model):
         points(point([1], CHEAPER)),
     )
     response = run([BERTH, PRICE]).response
-    assert (response.content, response.method) == ([OPENED, CHEAPER], "model")
+    assert (response.content, response.method) == ([CHEAPER, OPENED], "model")
     assert "$99" in model.calls[1].prompt
     assert "shore power" not in model.calls[1].prompt
 
@@ -99,6 +99,16 @@ def test_a_translation_is_kept(run, model):
     assert response.content == ["Haifeng raised $23.6 million."]
     assert response.method == "model"
     assert "Write in English" in model.calls[0].prompt
+
+
+def test_a_vague_point_in_the_wrong_language_and_a_date_do_not_lead(run, model):
+    stamp = edit("更新日期：2026年3月5日", "5", "9")
+    model.script(
+        points(point([1], "更新日期改为2026年3月9日", importance=5), point([2], "Rules changed"))
+    )
+    summary = run([stamp, ChangeUnit("added", new="我们可以使用你的录音训练模型。")])
+    assert "训练模型" in summary.response.key_points[0]
+    assert "Rules changed" not in summary.response.key_points
 
 
 def test_a_reply_shaped_like_the_response_is_checked_like_any_other(run, model):

@@ -26,6 +26,15 @@ CASES = [
         ],
     ),
     (
+        [edit("Bait for $20 is stored at -5 °C.", "20", "25")],
+        ["Bait rises to $25."],
+        [
+            "Bait falls to $25.",
+            "Bait for $25 is stored at 5 °C.",
+            "The rules on bait were updated.",
+        ],
+    ),
+    (
         [added("Seaway will not sell your travel history to advertisers.")],
         [
             "Seaway promises never to sell travel history to advertisers.",
