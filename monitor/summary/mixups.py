@@ -67,7 +67,9 @@ def _turns_the_direction(claim: str, edits: Sequence[Edit]) -> bool:
         return True
     ways = kinds_in(claim) & {"rise", "fall"}
     gone, come = _of("figure", old) - _of("figure", new), _of("figure", new) - _of("figure", old)
-    if negative or not (len(ways) == len(gone) == len(come) == 1 and come <= _of("figure", claim)):
+    if _MINUS.findall(old) != _MINUS.findall(new):
+        return False
+    if not (len(ways) == len(gone) == len(come) == 1 and come <= _of("figure", claim)):
         return False
     was, now = gone.pop(), come.pop()
     return isinstance(was, Decimal) and isinstance(now, Decimal) and (now > was) != ("rise" in ways)

@@ -114,7 +114,7 @@ def _clause(story: Story, room: int, t: Translator) -> tuple[str, str]:
     others = [
         edit for edit, weight in weighed if weight.value >= least or weight.turn or _is_value(edit)
     ]
-    others = [edit for edit in others if "aside" not in kinds_in(edit.text)]
+    others = [edit for edit in others if edit.old or "aside" not in kinds_in(edit.text)]
     others = [
         edit for edit in others if _has_room(edit, room - width(lead.text)) or _is_value(edit)
     ]
@@ -294,6 +294,7 @@ def _repeat(story: Story, room: int, t: Translator) -> tuple[str, str]:
 
 
 def _announced(edit: Edit, place: str, text: str, t: Translator) -> str:
+    place = "" if place == text else place
     if not edit.new:
         if place:
             return t.gettext("Removed from “{heading}”: {text}", heading=place, text=text)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Literal
 
-from rapidfuzz.distance import Indel, Postfix, Prefix
+from rapidfuzz.distance import Indel
 
 from monitor.summary.edits import Edit
 from monitor.summary.vocabulary import (
@@ -32,7 +32,7 @@ BARE = 5
 """A text of so few terms is a value or a name, and no sentence."""
 _SMALL_EDIT, _SHORTEST_TYPO = 8, 6
 _TIME = r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b\.?)?|\b(?:19|20)\d\d\b"
-_BY_A_FIGURE = re.compile(r"\d ?(?:/|per |a )?$")
+_AFTER_A_FIGURE = re.compile(r"\d ?(?:/|per |a )?([a-z]+)")
 
 
 def stamp_of(edit: Edit) -> Literal["edited", "effective"] | None:
@@ -123,11 +123,9 @@ def _cast(text: str) -> list[str]:
 
 
 def _is_a_figures_unit(edit: Edit) -> bool:
-    """Whether the one word that changed follows a number: 5 mg, $20 per seat."""
-    start = Prefix.similarity(edit.old, edit.new)
-    rest = max(len(edit.old), len(edit.new)) - start - Postfix.similarity(edit.old, edit.new)
-    opening = re.sub(r"[A-Za-z]{1,12}$", "", edit.new[max(start - 24, 0) : start])
-    return bool((edit.gained or edit.lost) and rest <= 12 and _BY_A_FIGURE.search(opening))
+    """Whether a word that follows a number was replaced: 5 mg, $20 per seat."""
+    was, now = (_AFTER_A_FIGURE.findall(side.lower()) for side in (edit.old, edit.new))
+    return len(was) == len(now) and was != now and size(edit.gained | edit.lost) <= 2
 
 
 def _forces(text: str) -> list[str]:

@@ -22,7 +22,7 @@ _REPEATED = _FEW_STORIES = 3
 _LONGEST_RENAMING, _SHORT_LINE, _MOST_LINES = 12, 70, 12
 _MANY_RECORDS = 5
 _MOST_WEIGHED, _RANKED_WITH_CARE = 2000, 40
-_OPENING = 1.5
+_OPENING, _LEANING = 1.5, 0.85
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -104,7 +104,7 @@ def _story(
     if kind != "list" and not edits[0].is_whole_item:
         lead = max(edits, key=lambda edit: weights[edit].value * _as_lead(edit, edit is edits[0]))
         edits = sorted(edits, key=lambda edit: (edit is not lead, -weights[edit].value))
-        weight *= 0.85 if leans_back(lead.text) else 1
+        weight = max(weight * _LEANING, min(weight, NEWS)) if leans_back(lead.text) else weight
     elif kind == "list" and edits[1].unit.lead_in != (edits[0].unit.new or edits[0].unit.old):
         edits = sorted(edits, key=lambda edit: -max(rank_of(weights[edit].value), 3))
     positions = [p for edit in edits for p in (edit.position, edit.came_from) if p is not None]

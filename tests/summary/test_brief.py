@@ -225,7 +225,7 @@ def test_importance_follows_meaning_and_not_size(extract, old, new, importance):
     ("text", "old", "new", "shown"),
     [
         ("A berth at the north quay costs $20 per month.", "month", "week", "month → week"),
-        ("The dose is 5 mg for adults.", "mg", "g", "mg → g"),
+        ("The dose for a long crossing is 5 mg for adults.", "mg", "g", "mg → g"),
         ("Store the bait at -20 °C until it is used.", "-", "", "-20 → 20"),
         ("Your balance is -$50 for this quarter.", "-", "", "-$50 → $50"),
         ("It needs a draught >= 3 on all of the routes.", ">=", "<", ">= → <"),
