@@ -38,7 +38,7 @@ _PHRASE_BREAK = re.compile(
     re.IGNORECASE,
 )
 _SUBORDINATE = re.compile(
-    r"(?:if|when|where|unless|as|while|even|in order|to the extent)\b|如|若|当|为了|[(（]",
+    r"(?:if|when|where|unless|as|while|although|though|even|in order|to the extent)\b|如|若|当|为了|[(（]",
     re.IGNORECASE,
 )
 _TURN = re.compile(r"(?:but|provided|however|if|unless|except)\b|但|如|若", re.IGNORECASE)
