@@ -70,7 +70,8 @@ def _same(one: _Telling, other: _Telling) -> bool:
     if one.point.change.source.name == other.point.change.source.name:
         return False
     if one.edit and other.edit:
-        return _same_edit(one.edit, other.edit) or alike(one.said, other.said, 1)
+        is_same = _place(one.point) == _place(other.point) and _same_edit(one.edit, other.edit)
+        return is_same or alike(one.said, other.said, 1)
     if one.article and one.article == other.article:
         return True
     if one.figures and other.figures and one.figures.isdisjoint(other.figures):
@@ -88,6 +89,13 @@ def _same_edit(one: tuple[Wording, Wording], other: tuple[Wording, Wording]) -> 
         and edited == other_old.places.keys() ^ other_new.places.keys()
         and all(alike(a, b, _SAME_EDIT) for a, b in sides)
     )
+
+
+def _place(point: Point) -> set[str]:
+    """One line means the opposite under "You may" and under "You must not"."""
+    units = (point.change.units[n] for n in point.source.units[:1])
+    words = " ".join(f"{unit.heading or ''} {unit.lead_in or ''}" for unit in units)
+    return set(re.findall(r"[^\W\d]+", words.casefold()))
 
 
 def _tellings(points: Sequence[Point]) -> list[_Telling]:

@@ -13,6 +13,8 @@ from monitor.text.translation import Translator
 
 _BULLET = re.compile(r" [·•] ")
 _FIELD_NAME = re.compile(r"[\w.]+: ")
+# A record's id says nothing, and its link stands beside the point.
+_PLUMBING = re.compile(r"[\w.]*\b(?:id|uuid): \S+|[\w.]+: https?://\S+")
 _LABEL = re.compile(r"([^，。；;.]{1,60}?|[\w.]{1,60})(?:: |：)")
 _LONGEST_SMALL_PRINT, _SHORTEST_TEASER = 60, 40
 _MANY_FIELDS = 5
@@ -71,7 +73,7 @@ def retold(unit: ChangeUnit, text: str, t: Translator) -> str:
     others = [cell for cell in kept if not _is_title(cell, title)]
     if not title or (others == kept and title in text):
         return _as_row(kept, t)
-    others = [cell for cell in others if title not in cell]
+    others = [cell for cell in others if title not in cell and not _PLUMBING.fullmatch(cell)]
     if sum(bool(_FIELD_NAME.match(cell)) for cell in others) >= _MANY_FIELDS:
         others = _telling_fields(others)
     elif kept != cells:

@@ -94,7 +94,13 @@ def unnumbered(text: str | None, *, is_heading: bool = False) -> str:
     text = tidy(text)
     if numbered := split_number(text):
         is_decimal = text.removesuffix(numbered.rest).strip()[-1].isdigit()
-        is_clause = width(numbered.rest) >= _LONG_CLAUSE and not numbered.rest[0].islower()
+        rest = numbered.rest
+        is_sentence = (
+            width(rest) >= _LONG_CLAUSE // 2
+            and rest.endswith((".", "。"))
+            and not rest[:2].isupper()
+        )
+        is_clause = (width(rest) >= _LONG_CLAUSE or is_sentence) and not rest[0].islower()
         is_version = is_decimal and not numbered.rest[0].isalpha()
         if (is_heading or is_clause or not is_decimal) and not (
             is_version or numbered.rest.isdigit()
@@ -118,7 +124,9 @@ def _edits_of(position: int, unit: ChangeUnit, t: Translator) -> Iterator[Edit]:
         old, new = (unnumbered(side, is_heading=True) for side in (old, new))
         yield from [Edit(old, new, position, unit)] if old != new else []
     elif unit.form == "text" and SEPARATOR not in new + old:
-        yield from _sentence_edits(unnumbered(old), unnumbered(new), position, unit)
+        is_clause = (unnumbered(old), unnumbered(new)) != (old, new)
+        old, new = (unnumbered(side, is_heading=is_clause) for side in (old, new))
+        yield from _sentence_edits(old, new, position, unit)
     elif old and new:
         name = name_of(unit, old, new)
         for label, was, now in changed_cells(unit, old, new, t):

@@ -38,7 +38,8 @@ _PHRASE_BREAK = re.compile(
     re.IGNORECASE,
 )
 _SUBORDINATE = re.compile(
-    r"(?:if|when|where|unless|as|while|although|though|even|in order|to the extent)\b|如|若|当|为了|[(（]",
+    r"(?:if|when|where|unless|as|while|although|though|even|in order|to the extent)\b"
+    r"|如|若|当|为了|[(（]",
     re.IGNORECASE,
 )
 _TURN = re.compile(r"(?:but|provided|however|if|unless|except)\b|但|如|若", re.IGNORECASE)
@@ -232,7 +233,9 @@ def _open_ended(text: str) -> str:
 
 def _worth(words: str, fresh: frozenset[str]) -> float:
     kinds = kinds_in(words)
-    stakes = sum(TOPICS[kind][0] for kind in kinds & TOPICS.keys()) + 0.6 * len(kinds & FORCES)
+    stakes = sum(TOPICS[kind][0] for kind in kinds & TOPICS.keys()) + 0.6 * len(
+        kinds & {*FORCES, "opposites"}
+    )
     amounts = sum(1.5 if figure.unit else 0.3 for figure in figures(words))
     return stakes + min(amounts, 3) + 0.3 * min(size(terms(words) & fresh), 8)
 

@@ -27,6 +27,7 @@ from monitor.text.translation import Translator
 _PLACE, _VALUE, _SHORT_EDIT, _LEAST_EXCERPT, _TEASER = 48, 44, 32, 110, 200
 _WHOLE_HEADLINE, _CONTEXT = 160, 50
 _REWRITTEN_SHARE, _FEW_TERMS = 0.6, 4
+_TURNING = {"negation", "opposites"}
 _LEAST_ALSO = 0.4
 # Markdown's and HTML's links, an address in brackets, and one that closes the text.
 _WRITTEN_LINK = (
@@ -192,18 +193,8 @@ def _headline(edit: Edit, t: Translator) -> tuple[str, bool]:
 
 
 def _edited(edit: Edit, room: int, t: Translator) -> tuple[str, bool]:
-    gone, come = amounts_only_in(edit.old, edit.new), amounts_only_in(edit.new, edit.old)
-    is_small = size(edit.gained | edit.lost) <= _FEW_TERMS
-    if gone and not is_small:
-        # Amid a rewrite, the amount is the news.
-        (old, was), *_ = gone
-        if swapped := next((pair for pair in come if pair[0].unit == old.unit), None):
-            text, words = excerpt(edit.new, room, swapped[1]), edit.new[slice(*swapped[1])]
-            old_words = edit.old[slice(*was)]
-            told = t.gettext("{old} → {new} in “{text}”", text=text, old=old_words, new=words)
-            return told, False
-        if not come:
-            return t.gettext("no longer says “{text}”", text=excerpt(edit.old, room, was)), False
+    if size(edit.gained | edit.lost) > _FEW_TERMS and amounts_only_in(edit.old, edit.new):
+        return _by_its_amount(edit, room, t), False
     if _is_rewritten(edit):
         return t.gettext("now “{text}”", text=excerpt(edit.new, room)), False
     main, *others = differences(edit.old, edit.new)
@@ -221,9 +212,14 @@ def _edited(edit: Edit, room: int, t: Translator) -> tuple[str, bool]:
         gist = _before(edit.old, main.old)
         return t.gettext("drops “{words}” from “{text}”", words=words, text=gist), False
     text = excerpt(edit.new, room, main.new)
-    is_whole = text == edit.new and not any(
-        terms(edit.old[slice(*one.old)]) ^ terms(edit.new[slice(*one.new)]) for one in others
-    )
+    more = [(_bare(edit.old[slice(*one.old)]), _bare(edit.new[slice(*one.new)])) for one in others]
+    more = [(was, now) for was, now in more if terms(was) != terms(now)]
+    if more and not (
+        amounts_only_in(added, removed) or kinds_in(f"{removed} | {added}") & _TURNING
+    ):
+        # One of several edits would be taken for the only one.
+        return t.gettext("now “{text}”", text=text), False
+    is_whole = text == edit.new and not more
     if not re.search(r"\w", removed + added) and signs(edit.old) == signs(edit.new):
         return t.gettext("punctuation changed in “{text}”", text=excerpt(edit.new, _CONTEXT)), False
     if removed and added:
@@ -231,6 +227,19 @@ def _edited(edit: Edit, room: int, t: Translator) -> tuple[str, bool]:
     if added:
         return t.gettext("“{text}” (adds “{new}”)", text=text, new=added), is_whole
     return t.gettext("“{text}” (drops “{old}”)", text=text, old=removed), is_whole
+
+
+def _by_its_amount(edit: Edit, room: int, t: Translator) -> str:
+    """Amid a rewrite, the amount is the news. It gets an arrow only if the pairing is sure."""
+    gone, come = amounts_only_in(edit.old, edit.new), amounts_only_in(edit.new, edit.old)
+    was = edit.old[slice(*gone[0][1])]
+    text = excerpt(edit.new, room, come[0][1] if come else None)
+    if not come:
+        return t.gettext("now “{text}” (drops “{old}”)", text=text, old=was)
+    if len(gone) == len(come) == 1 and come[0][0].unit == gone[0][0].unit:
+        now = edit.new[slice(*come[0][1])]
+        return t.gettext("{old} → {new} in “{text}”", text=text, old=was, new=now)
+    return t.gettext("now “{text}”", text=text)
 
 
 def _before(sentence: str, span: Span) -> str:

@@ -53,7 +53,15 @@ COMPANY = (
 _IRREGULAR = {"used": "use", "using": "use", "paid": "pay", "sold": "sell", "kept": "keep"}
 _OPENING, _SKIMMED = 25, 400
 _MINUS = re.compile(r"(?<![A-Za-z\d)])-(?=[$€£¥]?\d)")
-_SIGNS = {"usd": "$", "dollar": "$", "美元": "$", "eur": "€", "euro": "€", "gbp": "£"}
+_SIGNS = {
+    "percent": "%",
+    "usd": "$",
+    "dollar": "$",
+    "美元": "$",
+    "eur": "€",
+    "euro": "€",
+    "gbp": "£",
+}
 _REFERENCE = re.compile(
     r"\b(?:sections?|clauses?|articles?|paragraphs?|exhibit|annex|§) ?[\dA-Z][\d.]*\b"
     r"|\((?:[a-z]|[ivx]{2,4}|\d)\)|第[\d.一二三四五六七八九十]+[条章节款]",
@@ -129,10 +137,10 @@ def roots(text: str) -> frozenset[str]:
 
 
 def words_in_order(text: str) -> list[str]:
-    """Like `terms`, but each where it stands, and less "may", "must" and their kind."""
-    text = prose(text)
+    """Like `terms`, but each where it stands, and less "may", "must", "not" and their kind."""
+    text = prose(text).replace(" percent", "%")
     for cue in cues(text):
-        if cue.kind in ("duty", "permission"):
+        if cue.kind in ("duty", "permission", "negation"):
             text = text[: cue.start] + " " * (cue.end - cue.start) + text[cue.end :]
     words = re.findall(rf"[{UNSPACED}]|[^\W{UNSPACED}]+", text)
     return [term for word in words for term in query_terms(word) if term not in _small_talk()]
@@ -179,7 +187,13 @@ def figures(text: str) -> set[Figure]:
             from monitor.text.numbers import find_quantities
 
             found |= {Figure(str(v), unit) for one in find_quantities(number) for v in one.values}
-    return found
+    return set(map(_in_smaller_units, found))
+
+
+def _in_smaller_units(figure: Figure) -> Figure:
+    times, unit = {"year": (12, "month"), "week": (7, "day")}.get(figure.unit, (0, ""))
+    is_whole = figure.number.isdecimal() and len(figure.number) < 4
+    return Figure(str(int(figure.number) * times), unit) if times and is_whole else figure
 
 
 def amounts_only_in(text: str, other: str) -> list[tuple[Figure, tuple[int, int]]]:

@@ -8,7 +8,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from monitor.summary.edits import Edit, section_of
-from monitor.summary.signals import BARE, Turn, companies, is_reworded, stamp_of, turn_of
+from monitor.summary.signals import (
+    BARE,
+    Turn,
+    companies,
+    countries,
+    is_restated,
+    is_reworded,
+    stamp_of,
+    turn_of,
+)
 from monitor.summary.vocabulary import (
     FORCES,
     TOPICS,
@@ -42,7 +51,7 @@ _TURNS: dict[Turn | None, tuple[float, float]] = {
 
 # What is left of the weight of text that...
 _OUTSIDE_MAIN, _HEADING, _REMOVED, _ASIDE, _ONLY_DESCRIBES = 0.4, 0.4, 0.85, 0.7, 0.8
-_NEW_ITEM, _OLD_ITEM = 0.55, 0.3
+_RESTATED, _NEW_ITEM, _OLD_ITEM = 0.65, 0.55, 0.3
 # A word that the other side has elsewhere in the clause, or in the change, is less new.
 _HEARD_IN_CLAUSE, _HEARD_ON_PAGE = 0.3, 0.5
 # Sizes, in terms.
@@ -95,6 +104,8 @@ class Scales:
         if turn == "subject" and not (edit.gained and edit.lost):
             least_meaning = 0.75  # Nothing was there for these words to restate.
         meaning = max(self._new_meaning(edit, explained), least_meaning)
+        if turn in (None, "subject") and is_restated(edit):
+            meaning *= _RESTATED
         stakes = _BASE + _sum_of(topics.values()) + _force(edit) + sharpness
         is_plain = is_short or turn or _force(edit) or _TOLD_AS_FACTS.intersection(topics)
         value = meaning * stakes * _standing(edit) * (1 if is_plain else _ONLY_DESCRIBES)
@@ -149,12 +160,15 @@ def _topics(edit: Edit) -> dict[str, float]:
     )
     for kind in {kind for kind, _ in was | now} | ({"money"} if new_prices else set()):
         shares[kind] = max(shares.get(kind, 0), _IN_SENTENCE)
-    shares |= {kind: _IN_LOST_WORDS if edit.new else _IN_EDIT for kind, _ in was - now}
-    shares |= {kind: _IN_EDIT for kind, _ in now - was}
+    # One word for a topic in the place of another is most often a synonym.
+    went, came = ({kind for kind, _ in own} for own in (was - now, now - was))
+    shares |= dict.fromkeys(went - came, _IN_LOST_WORDS if edit.new else _IN_EDIT)
+    shares |= dict.fromkeys(came - went, _IN_EDIT)
     shares |= dict.fromkeys(kinds_in(unit.moved_from or ""), _IN_EDIT) if edit.is_move else {}
     if old_prices != new_prices:
         shares["money"] = _IN_EDIT
-    if companies(edit.old) != companies(edit.new):
+    is_moved = edit.old and edit.new and countries(edit.new) - countries(edit.old)
+    if is_moved or companies(edit.old) != companies(edit.new):
         shares["parties"] = _IN_EDIT
     found = {kind: TOPICS[kind][0] * share for kind, share in shares.items() if kind in TOPICS}
     return dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0])))

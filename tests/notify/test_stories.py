@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.notify.events import change, digest, edit, item, rest
+from monitor.domain.changes import ChangeUnit
+from tests.notify.events import Told, change, digest, edit, item, rest
 from tests.notify.test_digest import page, text, texts
 
 LINES = Path(__file__).with_name("pairs.txt").read_text("utf-8").splitlines()
@@ -107,3 +108,13 @@ def test_a_page_whose_story_is_told_elsewhere_keeps_its_warning_and_its_count():
     assert shown.count("Notice doubles") == 1
     assert "1 more change · monitor history --change 8" in shown
     assert "B: Items may have been missed" in shown
+
+
+@pytest.mark.parametrize(("other", "is_one"), [("You may:", True), ("You must not:", False)])
+def test_one_line_under_another_lead_in_stays_apart(other, is_one):
+    line = "moor a boat at the fuel berth overnight"
+    pages = (
+        change(Told(f"{n}", ChangeUnit("added", new=line, lead_in=lead_in)), name=f"Page {n}", id=n)
+        for n, lead_in in enumerate(["You may:", other], 1)
+    )
+    assert is_one_story(digest(*pages)) == is_one

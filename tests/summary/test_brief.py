@@ -210,6 +210,7 @@ def test_a_shortened_sentence_keeps_its_not_and_its_unless(extract):
         ("You may cancel", "You may not cancel", "high"),
         ("in writing", "in writing, for a fee of $20", "high"),
         ("before the day", "after the day", "high"),
+        ("in writing", "in writing to Norway", "high"),
         ("in writing", "by telephone", "medium"),
         ("your booking", "your booking,", "low"),
         ("departure", "departture", "low"),
@@ -254,6 +255,27 @@ def test_the_same_edit_to_different_rules_is_told_for_each(extract, old, new):
     units = [edit(f"For 30 days we do not {deed} for any reason.", old, new) for deed in deeds]
     told = " ".join(extract(*units).response.key_points)
     assert all(deed in told for deed in deeds)
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "is_trifle"),
+    [
+        ("You may not resell a ticket.", "may", "must", True),
+        ("Fares are nonrefundable.", "nonr", "non-r", True),
+        ("Late fees are 2% a month.", "%", " percent", True),
+        ("Tickets are revocable.", "revoc", "irrevoc", False),
+        ("The fare is paid by the employer.", "employer", "employee", False),
+        ("Send payments to quay@example.com.", "example", "example-pay", False),
+    ],
+)
+def test_only_the_same_rule_in_another_form_is_a_trifle(extract, text, old, new, is_trifle):
+    assert (extract(edit(text, old, new)).response.importance == "low") == is_trifle
+
+
+def test_amounts_get_no_arrow_unless_their_pairing_is_sure(extract):
+    old = "The joining fee is $50 and the monthly fee is $10."
+    new = "Joining is free of charge from now on, and membership costs $25 each month."
+    assert extract(ChangeUnit("changed", old, new)).response.key_points == [f"Now “{new}”"]
 
 
 def test_a_long_lead_in_keeps_its_must_not(extract):

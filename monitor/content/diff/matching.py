@@ -289,11 +289,19 @@ def _may_pair(old: Block, new: Block, score: float, *, alone: bool) -> bool:
     if old.kind == new.kind == "record":
         return not (old.identity and new.identity) or old.identity == new.identity
     if old.kind == new.kind == "item":
-        return old.title == new.title or (alone and score >= 85) or own_link(old) == own_link(new)
+        is_same = old.title == new.title or own_link(old) == own_link(new)
+        return is_same or (alone and score >= 85 and _is_retitled(old, new))
     if old.kind == new.kind == "row" and old.identity != new.identity:
         is_address = bool(old.anchors) and old.anchors[0][0] in (old.identity or "")
         return (alone or score >= 85) and not is_address and not _are_other_names(old, new)
     return True
+
+
+def _is_retitled(old: Block, new: Block) -> bool:
+    """Two jobs in one town share most of their text, but not of their titles."""
+    from rapidfuzz.fuzz import ratio
+
+    return ratio(old.title or "", new.title or "") >= 85
 
 
 def _are_other_names(old: Block, new: Block) -> bool:
