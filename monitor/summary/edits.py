@@ -131,7 +131,9 @@ def _edits_of(position: int, unit: ChangeUnit, t: Translator) -> Iterator[Edit]:
         name = name_of(unit, old, new)
         for label, was, now in changed_cells(unit, old, new, t):
             for edit in _sentence_edits(was, now, position, unit):
-                edit.subject, edit.label = name, label or edit.label
+                # A record that was renamed too goes by its new name.
+                renamed = tidy(unit.title) if unit.form == "row" and now != unit.title else ""
+                edit.subject, edit.label = name or renamed, label or edit.label
                 yield edit
     else:
         yield Edit(old and retold(unit, old, t), new and retold(unit, new, t), position, unit)

@@ -186,7 +186,7 @@ def _seeds(phrases: list[_Phrase], room: int, focus: Span | None) -> list[int]:
     exceptions = [
         at for at, p in enumerate(phrases) if at > max(seeds) and _EXCEPTION.match(p.text)
     ]
-    kept = [*verbs[:1], *seeds, *denials[-2:], *exceptions[:1]]
+    kept = [*verbs[:1], *seeds, *denials[-1:], *exceptions[:1]]
     # "It will do so" needs what came before, and a promise needs its "if".
     needs_opening = leans_back(phrases[min(kept)].text) or _TURN.match(phrases[0].text)
     return [*kept, 0] if needs_opening and not phrases[0].start else kept

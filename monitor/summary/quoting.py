@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from monitor.summary.edits import Edit, section_of, unnumbered
 from monitor.summary.excerpts import Span, differences, excerpt
-from monitor.summary.stories import Story
+from monitor.summary.stories import Story, firms_swapped
 from monitor.summary.vocabulary import (
+    COMPANY,
     FORCES,
     addresses,
     amounts_only_in,
@@ -291,6 +292,8 @@ def _repeat(story: Story, room: int, t: Translator) -> tuple[str, str]:
     if lead.old and lead.new and (lead.gained or lead.lost):
         main = differences(lead.old, lead.new)[0]
         old, new = _bare(lead.old[slice(*main.old)]), _bare(lead.new[slice(*main.new)])
+        if firms := firms_swapped(lead):
+            old, new = map(_with_legal_form, firms, (lead.old, lead.new))
         if _is_value(lead) and (lead.subject or lead.label):
             told = _under(lead.label, _swap(lead), t)
         elif old and new and len({edit.new for edit in story.edits}) > 1:
@@ -300,6 +303,12 @@ def _repeat(story: Story, room: int, t: Translator) -> tuple[str, str]:
         listed = clip(t.pgettext("in a list", "; ").join(filter(None, records)), room)
         return headline, t.labelled(headline, listed) if listed else headline
     return headline, t.labelled(headline, _in_full(lead, room - width(headline), t))
+
+
+def _with_legal_form(firm: str, text: str) -> str:
+    end = next(found.end() for found in re.finditer(COMPANY, text) if found[0] == firm)
+    form = re.match(r",? [A-Za-z]+|有限公司", text[end:])
+    return firm + (form[0] if form else "")
 
 
 def _announced(edit: Edit, place: str, text: str, t: Translator) -> str:

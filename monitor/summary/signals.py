@@ -69,7 +69,9 @@ def is_reworded(edit: Edit) -> bool:
     """Only marks, capitals, small words, links or one letter differ."""
     if not (edit.old and edit.new) or signs(edit.old) != signs(edit.new):
         return False
-    if figures(edit.old) != figures(edit.new) or _mailboxes(edit.old) != _mailboxes(edit.new):
+    was, now = _mailboxes(edit.old), _mailboxes(edit.new)
+    # A page may hide its addresses on some days and show them on others.
+    if figures(edit.old) != figures(edit.new) or (was and now and was != now):
         return False
     if _letters(edit.old) == _letters(edit.new):
         return True
@@ -90,7 +92,8 @@ def is_restated(edit: Edit) -> bool:
 def turn_of(edit: Edit) -> Turn | None:
     """The plainest evidence that a few words changed the meaning."""
     was, now = figures(edit.old), figures(edit.new)
-    if any(figure.unit for figure in was ^ now):
+    # Alone, "100%" is a manner of speaking.
+    if any(figure.unit for figure in (was ^ now) - {("100", "%")}):
         return "amount" if was - now and now - was else "figure"
     if not (edit.old and edit.new):
         return None

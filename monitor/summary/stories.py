@@ -9,7 +9,16 @@ from typing import Literal
 from monitor.domain.changes import ChangeUnit
 from monitor.summary.edits import Edit, find_edits, section_of, unnumbered
 from monitor.summary.signals import companies, turn_of
-from monitor.summary.vocabulary import TOPICS, figures, kinds_in, leans_back, likeliest, size, terms
+from monitor.summary.vocabulary import (
+    TOPICS,
+    amounts_only_in,
+    figures,
+    kinds_in,
+    leans_back,
+    likeliest,
+    size,
+    terms,
+)
 from monitor.summary.weighing import NEWS, Scales, Weight, rank_of
 from monitor.text.sentences import width
 from monitor.text.translation import Translator
@@ -123,7 +132,9 @@ def _repeats(edits: list[Edit]) -> list[list[Edit]]:
     """Edits that swap the same few words, and sentences that came or went in several places."""
     alike: defaultdict[object, list[Edit]] = defaultdict(list)
     for edit in edits:
-        if _is_renaming(edit):
+        if (firms := firms_swapped(edit)) and not edit.is_record:
+            alike[tuple(map(terms, firms))].append(edit)
+        elif _is_renaming(edit):
             alike[edit.lost, edit.gained].append(edit)
         elif edit.is_record and edit.old and edit.new and edit.subject:
             alike[edit.label, edit.old, edit.new].append(edit)
@@ -149,6 +160,15 @@ def _repeats(edits: list[Edit]) -> list[list[Edit]]:
             same += rest
             rest.clear()
     return [same for same in repeats if same]
+
+
+def firms_swapped(edit: Edit) -> tuple[str, ...]:
+    """The one company that gave way to another, and that other, if no rule changed with them."""
+    was, now = companies(edit.old), companies(edit.new)
+    amounts = amounts_only_in(edit.old, edit.new) or amounts_only_in(edit.new, edit.old)
+    is_same_rule = (kinds_in(edit.old) ^ kinds_in(edit.new)).isdisjoint({"negation", "limit"})
+    is_swap = len(was - now) == len(now - was) == 1
+    return (*(was - now), *(now - was)) if is_swap and is_same_rule and not amounts else ()
 
 
 def _is_renaming(edit: Edit) -> bool:

@@ -4,6 +4,7 @@ The numbers were set by reading real revisions. Only their rough sizes matter.
 """
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -57,6 +58,7 @@ _HEARD_IN_CLAUSE, _HEARD_ON_PAGE = 0.3, 0.5
 # Sizes, in terms.
 _THOUGHT, _SHORT_LINE, _LONG_SENTENCE = 4, 8, 26
 _ITEM_OPENING = 200
+_REMARK = re.compile(r"[(（][^()（）]{40,}[)）]")
 _TOLD_AS_FACTS = {"availability", "exploitation", "parties", "security", "deadlines"}
 
 
@@ -149,7 +151,10 @@ def _unheard(changed: frozenset[str], in_clause: frozenset[str], on_page: frozen
 def _topics(edit: Edit) -> dict[str, float]:
     """Each with its weight here, the weightiest first."""
     unit = edit.unit
-    was, now = ({(cue.kind, cue.word) for cue in cues(side)} for side in (edit.old, edit.new))
+    # In a sentence that came or went, a remark in brackets only gives examples.
+    sides = [edit.old, edit.new]
+    sides = sides if all(sides) else [_REMARK.sub("", side) for side in sides]
+    was, now = ({(cue.kind, cue.word) for cue in cues(side)} for side in sides)
     place = kinds_in(f"{section_of(unit)} | {unit.lead_in or ''} | {edit.subject} | {edit.label}")
     # A bare value or a name is about whatever stands over it.
     is_entry = size(terms(edit.text)) <= BARE and not (edit.gained and edit.lost)

@@ -178,7 +178,9 @@ def test_a_long_revision_gives_a_short_brief_that_leads_with_what_matters(extrac
 def test_one_renaming_in_many_places_is_one_point(extract):
     doings = ["runs the ferry", "may cancel a crossing", "keeps lost bags", "answers letters"]
     units = [edit(f"Seaway Ltd {doing} at the quay.", "Seaway", "Bluewater") for doing in doings]
-    assert extract(*units).response.key_points == ["“Seaway” is now “Bluewater”, in 4 places"]
+    assert extract(*units).response.key_points == [
+        "“Seaway Ltd” is now “Bluewater Ltd”, in 4 places"
+    ]
 
 
 def test_a_sentence_that_moved_and_was_reworded_is_one_edit(extract):
@@ -288,6 +290,25 @@ def test_a_release_keeps_its_number_and_leads_with_its_weightiest_line(extract):
     lines = ["Fixed a typo", "Faster start", "Breaking: the old API is discontinued"]
     response = extract(*(ChangeUnit("added", new=x, heading="3.0.0") for x in lines)).response
     assert response.key_points[0].startswith("New under “3.0.0”: Breaking: the old API")
+
+
+def test_a_record_that_was_renamed_still_names_its_other_edit(extract):
+    old, new = "Postlark | Email | EEA", "Postlark Inc. | Email | Norway"
+    unit = ChangeUnit("changed", old, new, title="Postlark Inc.", form="row")
+    assert extract(unit).response.key_points[0].startswith("Postlark Inc.: EEA → Norway")
+
+
+@pytest.mark.parametrize(
+    ("stamp", "clause"),
+    [
+        ("Zuletzt aktualisiert: 03.05.2026", "Gebühren werden nicht erstattet."),
+        ("Dernière mise à jour : 03/05/2026", "Les frais ne sont pas remboursés."),
+        ("Última actualización: 03/05/2026", "Nunca reembolsamos el precio del billete."),
+    ],
+)
+def test_stamps_and_stakes_are_known_in_other_languages(extract, stamp, clause):
+    response = extract(edit(stamp, "03", "19"), ChangeUnit("added", new=clause)).response
+    assert (response.verdict, response.importance) == (f"New: {clause}", "high")
 
 
 def test_an_outage_is_of_high_importance(extract):
