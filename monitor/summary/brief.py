@@ -139,7 +139,11 @@ def verdict(stories: Sequence[Story], points: Sequence[Point], t: Translator) ->
         first = clip(first, width(first) * 4 // 5)
     items = sum(story.kind == "item" for story in stories)
     edits = [story for story in stories if story.kind != "item" and _is_news(story, bool(items))]
-    weighty = (point.stories[0] for point in points if point.rank > 3 and not point.is_item)
+    weighty = (
+        point.stories[0]
+        for point in points
+        if point.rank > 3 and not point.is_item and points[0].is_quoted
+    )
     topics = dict.fromkeys(TOPICS[name][1] for story in weighty for name in story.topics[:1])
     if len(edits) > 1 and len(topics) > 1:
         *others, last = map(t.gettext, list(topics)[:_MOST_TOPICS])

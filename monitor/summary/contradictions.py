@@ -21,7 +21,9 @@ Party = Literal["reader", "owner"]
 
 _TOKEN = re.compile(rf"[{HAN}]|[^\W{HAN}]+(?:['’]\w+)?|[,;:，；：、]")
 # A "not" reaches no further than these.
-_STOP = re.compile(r"[;；，]|\b(?:but|while|whereas|so|because|as|provided that)\b", re.IGNORECASE)
+_STOP = re.compile(
+    r"[;；，]|, as |\b(?:but|while|whereas|so|because|provided that)\b", re.IGNORECASE
+)
 _CONDITION = re.compile(r"^((?:if|when|where|unless) [^,]{1,200}),", re.IGNORECASE)
 _IF = re.compile(r"\b(?:if|when|unless)\b|如|若", re.IGNORECASE)
 _PAUSE = re.compile(
@@ -119,7 +121,8 @@ def _clauses(sentence: str, owners: frozenset[str]) -> list[list[_Use]]:
             )
             # "If you do not opt out" denies nothing.
             is_plain = is_plain and not _IF.search(part[: nots[0].start])
-            is_open = not any(cue.start < end for cue in doubts)
+            # A "not" further on may be about these words too.
+            is_open = not any(cue.start < end or cue.kind == "negation" for cue in doubts)
             clause: list[_Use] = []
             for at, (root, start, doer) in enumerate(words):
                 if opening <= start < end:
@@ -127,6 +130,8 @@ def _clauses(sentence: str, owners: frozenset[str]) -> list[list[_Use]]:
                     is_first = is_denied and not any(use.is_first for use in clause)
                     around = {word[0] for word in words[max(at - _NEAR, 0) : at + _NEAR + 1]}
                     is_affirmed = False if is_denied else is_open or None
+                    if is_affirmed and start > 1 and part[start : start + 2].istitle():
+                        is_affirmed = None  # "Refund Policy" promises no refund.
                     clause.append(
                         _Use(root, frozenset(around - {root}), is_affirmed, is_first, doer)
                     )

@@ -39,7 +39,7 @@ _ONLY_MINOR = re.compile(
 )
 _DOER = re.compile(r"\b([A-Z]\w*[^\Ws])(?: [A-Z]+)? (?:may|will|shall|does|reserves)\b")
 _TITLES_END = re.compile(r" [-–|\\] (\w+)$")
-_MOST_NEAR = 3
+_MOST_NEAR, _DATING = 3, 200
 _ALIKE, _FEW_WORDS, _VERDICT_WORDS = 4, 8, range(3, 46)
 
 
@@ -55,7 +55,9 @@ class Finding:
 class Reviewer:
     def __init__(self, task: SummaryTask, stories: Sequence[Story]) -> None:
         self._task, self._stories = task, stories
-        stamps = (edit.new for story in stories if story.is_stamp for edit in story.edits)
+        # Any point may say from when the change holds.
+        dating = (edit.new for story in stories for edit in story.edits if len(edit.new) < _DATING)
+        stamps = (text for text in dating if kinds_in(text) & {"edited", "effective"})
         self._page = "\n".join([task.page_title or "", *stamps])
         texts = (text for unit in task.units for text in _texts_of(unit))
         around = [
@@ -155,10 +157,11 @@ class Reviewer:
         edits = [edit for story in stories for edit in story.edits]
         counts = {len(stories), len(edits), len({edit.position for edit in edits})}
         faults = Evidence("\n".join(source), "\n".join(background)).unsupported(claim, counts)
-        is_translated = any(self._is_translated(claim, story) for story in stories)
-        for part in parts:
-            faults += [] if is_translated else self._unknown_names(part)
-        return faults + contradictions(parts, edits, self._owners, compare_words=not is_translated)
+        is_known = is_chinese(claim) or not needs_translation(claim, "en")
+        compare_words = is_known and not any(self._is_translated(claim, one) for one in stories)
+        for part in parts if compare_words else ():
+            faults += self._unknown_names(part)
+        return faults + contradictions(parts, edits, self._owners, compare_words=compare_words)
 
     def _unknown_names(self, text: str) -> list[str]:
         """A name may be shortened, or stand for the initials of others: EU, US."""

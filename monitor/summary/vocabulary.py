@@ -220,8 +220,10 @@ def size(found: frozenset[str]) -> float:
 
 
 def _is_lookalike(entry: str, word: re.Match[str]) -> bool:
-    """The month of May, "No. 5", and "but not limited to"."""
+    """The month of May, "No. 5", "is used to" and "but not limited to"."""
     following = word.string[word.end() :][:12].lower()
+    if entry == "used to":
+        return bool(re.search(r"\b(?:is|are|be|not|only) $", word.string[: word.start()][-6:]))
     if entry == "may":
         return word[0] == "May"
     if entry in ("not", "without"):

@@ -35,6 +35,16 @@ CASES = [
         ],
     ),
     (
+        [added("We do not use data from your employer to train models.")],
+        ["Data from your employer, such as your role, is not used to train models."],
+        ["Data from your employer is used to train models."],
+    ),
+    (
+        [ChangeUnit("deleted", "Le client peut demander une médiation auprès du port.")],
+        ["La possibilité de demander une médiation disparaît."],
+        ["La médiation disparaît le 3 mars 2027."],
+    ),
+    (
         [added("Seaway will not sell your travel history to advertisers.")],
         [
             "Seaway promises never to sell travel history to advertisers.",
