@@ -30,11 +30,11 @@ _PAUSE = re.compile(
     r"[,:：(（]|\b(?:and|unless|except|if|when|without|that|which|who|until)\b", re.IGNORECASE
 )
 _BEFORE_AN_OBJECT = {"to", "by", "for", "of", "with", "from", "on", "向", "为", "给", "对", "与"}
-_BREAKS = {"and", "or", "their", "your", "our", "the", "a", "to"}
+_BREAKS = {"and", "or", "their", "the", "a", "to"}
 _MODALS = {"duty", "permission"}
 _EMPTY = {"negation", "manner", *_MODALS}
 _SHORT_LINE, _LONG_BLOCK = 80, 3000
-_NEAR, _TURNED_WORDS = 7, 2
+_NEAR, _TURNED_WORDS, _REVIVED_WORDS = 7, 2, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +64,12 @@ def contradictions(
     now, before = (_uses_by_root(edits, owners, is_new) for is_new in (True, False))
     for sentence in (one.strip() for part in parts for one in sentences(part)):
         found += [sentence] * any(_is_opposed(c, now, before) for c in _clauses(sentence, owners))
-    if not any(e.new for e in edits) and not kinds_in(" ".join(parts)) & {"negation", "past"}:
-        found.append(parts[-1])  # It tells removed text as if it stood.
+    opening = f"{parts[0]} {sentences(parts[-1])[0]}"
+    said = roots(opening)
+    gone, come = said & before.keys() - now.keys(), said & now.keys() - before.keys()
+    is_revived = not now or size(frozenset(gone)) >= size(frozenset(come)) + _REVIVED_WORDS
+    if is_revived and not kinds_in(opening) & {"negation", "past"}:
+        found.append(opening)  # It tells removed text as if it stood.
     return list(dict.fromkeys(found))
 
 
@@ -142,17 +146,20 @@ def _clauses(sentence: str, owners: frozenset[str]) -> list[list[_Use]]:
 def _words(text: str, owners: frozenset[str]) -> Iterator[tuple[str, int, Party | None]]:
     """Each word of substance, its place, and the party that is named just before it."""
     doer: Party | None = None
-    previous, skipped = (
-        "",
-        {at for c in cues(text) if c.kind in _EMPTY for at in range(c.start, c.end)},
-    )
+    previous = ""
+    skipped = {at for cue in cues(text) if cue.kind in _EMPTY for at in range(cue.start, cue.end)}
     parties = {c.start: c for c in cues(text) if c.kind in ("reader", "owner")}
     end = 0
     for token in _TOKEN.finditer(text):
         word, start = token[0], token.start()
         if start < end:
             continue
-        if start in parties or word.lower() in owners:
+        if word.lower() in ("your", "our"):
+            doer = "reader" if word.lower() == "your" else "owner"
+        elif (holder := re.sub("['’]s$", "", word.lower())) != word.lower():
+            is_reader = "reader" in kinds_in(holder)
+            doer = "reader" if is_reader else "owner" if holder in owners else None
+        elif start in parties or word.lower() in owners:
             is_reader = start in parties and parties[start].kind == "reader"
             doer = None if previous in _BEFORE_AN_OBJECT else "reader" if is_reader else "owner"
             end = parties[start].end if start in parties else end

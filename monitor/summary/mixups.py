@@ -19,6 +19,7 @@ _AS_OLD = re.compile(
     r"(?: (?!to\b|now\b|by\b|with\b)[\w-]+){0,2}? \(?|(?:从|由|原为|原|此前为?|而非) ?)$",
     re.IGNORECASE,
 )
+_GIVES_WAY = re.compile(r" ?(?:→|->)|(?: [\w-]+){0,3} (?:replaced (?:by|with)|becomes)\b")
 _ARROW = re.compile(r" ?(?:→|->|to |改为|变为|调整为)")
 _NUMBER, _MINUS = re.compile(r"\d+"), re.compile(r"(?<![A-Za-z\d)])[-−][$€£¥]?(\d+)")
 _BELOW = re.compile("minus|below|negative|down|off|less|fell|drop|零下|负|降", re.IGNORECASE)
@@ -39,7 +40,7 @@ def confuses_old_and_new(claim: str, edits: Sequence[Edit]) -> bool:
         is_old = bool(_AS_OLD.search(claim[max(start - _REACH, 0) : start]))
         if kind == "date" and claim[:start].lower().endswith("from "):
             is_old = bool(_ARROW.match(claim, end))  # Else it is the day from which a rule holds.
-        (as_old if is_old or claim[end:].startswith((" →", "→", " ->")) else as_new).add(value)
+        (as_old if is_old or _GIVES_WAY.match(claim, end) else as_new).add(value)
     if _turns_the_direction(claim, edits):
         return True
     stands = _of(None, *{edit.unit.new or "" for edit in edits})

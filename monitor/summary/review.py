@@ -17,6 +17,7 @@ from monitor.summary.contradictions import contradictions
 from monitor.summary.drafts import Draft, Reply
 from monitor.summary.edits import section_of
 from monitor.summary.progress import Note
+from monitor.summary.signals import companies
 from monitor.summary.stories import Story
 from monitor.summary.task import SummaryTask
 from monitor.summary.vocabulary import figures, kinds_in, names, roots, size, terms
@@ -56,8 +57,8 @@ class Reviewer:
     def __init__(self, task: SummaryTask, stories: Sequence[Story]) -> None:
         self._task, self._stories = task, stories
         # Any point may say from when the change holds.
-        dating = (edit.new for story in stories for edit in story.edits if len(edit.new) < _DATING)
-        stamps = (text for text in dating if kinds_in(text) & {"edited", "effective"})
+        lines = (f"{e.subject} {e.label} {e.new}" for story in stories for e in story.edits)
+        stamps = (x for x in lines if len(x) < _DATING and kinds_in(x) & {"edited", "effective"})
         self._page = "\n".join([task.page_title or "", *stamps])
         texts = (text for unit in task.units for text in _texts_of(unit))
         around = [
@@ -157,6 +158,12 @@ class Reviewer:
         edits = [edit for story in stories for edit in story.edits]
         counts = {len(stories), len(edits), len({edit.position for edit in edits})}
         faults = Evidence("\n".join(source), "\n".join(background)).unsupported(claim, counts)
+        cited = fold(" ".join([*source, self._page]))
+        faults += sorted(
+            firm
+            for firm in companies(claim)
+            if firm.isascii() and fold(firm.split()[-1]) not in cited
+        )
         is_known = is_chinese(claim) or not needs_translation(claim, "en")
         compare_words = is_known and not any(self._is_translated(claim, one) for one in stories)
         for part in parts if compare_words else ():

@@ -45,6 +45,22 @@ CASES = [
         ["La médiation disparaît le 3 mars 2027."],
     ),
     (
+        [
+            edit(
+                "Lifts are at your expense. Owners get free parking, showers and storage.",
+                " Owners get free parking, showers and storage.",
+                "",
+            )
+        ],
+        ["Owners lose free parking, showers and storage."],
+        ["Owners get free parking, showers and storage."],
+    ),
+    (
+        [added("Lifts by Seaway Ltd are at your expense.")],
+        ["Lifts by Seaway Ltd are at the customer’s expense."],
+        ["Lifts by Seaway Ltd are at our expense.", "Norline Ltd lifts boats at your expense."],
+    ),
+    (
         [added("Seaway will not sell your travel history to advertisers.")],
         [
             "Seaway promises never to sell travel history to advertisers.",
