@@ -1,6 +1,6 @@
 """Holds each point that a model wrote against the stories that it cites.
 
-A point passes as it was written, or not at all.
+A point is passed or refused, and never moved to other stories.
 """
 
 import calendar
