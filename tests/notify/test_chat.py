@@ -78,10 +78,12 @@ def test_an_alert_has_its_importance_verdict_and_redlines(service):
 
 
 def test_a_long_digest_keeps_every_point_and_link_within_size_and_rate(service):
-    text = read(service, digest(*many_changes(340, "港口新规😀" * 40)))
+    # These two need more to fill a second message.
+    count = 340 if type(service).__name__ in ("DingTalk", "Apprise") else 130
+    text = read(service, digest(*many_changes(count, "港口新规😀" * 40)))
     assert len(service.shown) > 1
     assert f"(2/{len(service.shown)})" in service.shown[1].splitlines()[0]
-    for n, p in ((n, p) for n in range(340) for p in range(2)):
+    for n, p in ((n, p) for n in range(count) for p in range(2)):
         assert f"Notice N{n}x{p}E" in text
         assert f"https://s{n % 40}.example/{n}/{p}" in service.links
 

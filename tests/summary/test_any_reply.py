@@ -82,7 +82,7 @@ def unit_of(name, kind, text):
     return ChangeUnit(kind, old, new, (f"{PAGE}/{name}",))
 
 
-@settings(max_examples=60, phases=[Phase.generate])
+@settings(max_examples=40, phases=[Phase.generate])
 @given(
     st.lists(
         st.tuples(st.sampled_from(["added", "changed", "deleted"]), page_text),

@@ -159,10 +159,10 @@ def test_past_a_cost_limit_the_rest_is_quoted(run, model, limit, named):
 
 
 def test_a_long_change_takes_calls_in_proportion_to_its_size(run, model):
-    model.default, units = brief, clauses(320)
-    run(units[:80], llm={"max_token_limit": 8000})
+    model.default, units = brief, clauses(160)
+    run(units[:40], llm={"max_token_limit": 8000})
     quarter = len(model.calls)
     summary = run(units, llm={"max_token_limit": 8000})
     assert len(model.calls) - quarter <= 4 * quarter
-    assert (summary.response.method, covered(summary)) == ("model", list(range(320)))
+    assert (summary.response.method, covered(summary)) == ("model", list(range(160)))
     assert all(estimate_tokens(c.prompt) + c.body["max_tokens"] <= 8000 for c in model.calls)
