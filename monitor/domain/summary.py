@@ -1,5 +1,6 @@
 """A change in plain words. These values are stored as JSON, like those in `changes`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -14,6 +15,11 @@ _POINTS, _LINKS, _LETTERS = 5, 3, 400
 def importance_of(rank: int) -> Importance:
     """A point's rank from 1 to 5, in the reader's three words."""
     return "high" if rank >= 4 else "medium" if rank == 3 else "low"
+
+
+def letters_in(content: Iterable[str]) -> int:
+    """A response's `word_count`: Chinese characters, letters and digits."""
+    return sum(character.isalnum() for text in content for character in text)
 
 
 class SummaryResponse(BaseModel):

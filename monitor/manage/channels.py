@@ -10,7 +10,7 @@ from monitor.domain.changes import ChangeUnit
 from monitor.domain.clock import Clock
 from monitor.domain.errors import ConflictError, DeliveryError, NotFoundError
 from monitor.domain.events import ChangeDetected, Source
-from monitor.domain.summary import PointSource, Summary, SummaryResponse
+from monitor.domain.summary import PointSource, Summary, SummaryResponse, letters_in
 from monitor.notify.registry import open_channel
 from monitor.pipeline.routing import envelope_for
 from monitor.runtime.runtime import Runtime
@@ -87,7 +87,7 @@ def sample_event(now: datetime, language: str | None) -> ChangeDetected:
             t.gettext("Shore power comes to berth 4"),
         ],
         url_list=[[page], [article]],
-        word_count=sum(character.isalnum() for character in "".join(content)),
+        word_count=letters_in(content),
         generated_at=now.isoformat(),
         verdict=t.gettext("Mooring gets cheaper, and ships can soon plug in."),
     )

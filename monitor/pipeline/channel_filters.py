@@ -11,13 +11,11 @@ from itertools import count
 from monitor.config.channels import BaseChannel
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.events import ChangeDetected, DigestReady, Event, held_back_from
-from monitor.domain.summary import IMPORTANCES, PointSource, importance_of
+from monitor.domain.summary import IMPORTANCES, PointSource, importance_of, letters_in
 from monitor.summary import brief
 from monitor.summary.stories import Story, find_stories
 from monitor.text.keywords import excerpt, find, texts_of, why_unwanted
 from monitor.text.translation import Translator
-
-_MOST_LINKS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,8 +152,8 @@ def _quoted(
         if rank > 2 or story.kind == "item" or not is_told:
             point = brief.quotation(story, t, rank)
             source = PointSource(story.units, rank, True, "item" if point.is_item else "story")
-            urls = dict.fromkeys(url for at in story.units for url in change.units[at].urls)
-            points.append(_Point(point.headline, point.text, [*urls][:_MOST_LINKS], source))
+            urls = brief.links(change.units, story.units)
+            points.append(_Point(point.headline, point.text, urls, source))
     return points
 
 
@@ -203,7 +201,7 @@ def _retold(
             "key_points": [point.headline for point in points],
             "content": content,
             "url_list": [point.urls for point in points],
-            "word_count": sum(map(str.isalnum, "".join(content))),
+            "word_count": letters_in(content),
             "raw_response": None,
             "verdict": verdict,
             "importance": importance,

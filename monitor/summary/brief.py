@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from monitor.domain.changes import ChangeUnit
 from monitor.summary.edits import section_of, unnumbered
 from monitor.summary.quoting import as_name, quote
 from monitor.summary.stories import Story
@@ -19,7 +20,7 @@ MOST_POINTS, MOST_WORDS, MOST_ITEMS = 7, 350, 200
 
 _MOST_TRIFLES, _MOST_SECTIONS, _MOST_TOPICS = 3, 3, 3
 _CLOSING_WORDS, _VERDICT_WORDS = 32, 38
-_BROAD, _SCRAP = 20, 8
+_BROAD, _SCRAP, _MOST_LINKS = 20, 8, 20
 # Letters for a quotation.
 _ROOM, _SMALL_ROOM = 400, 260
 
@@ -61,6 +62,10 @@ def quotation(story: Story, t: Translator, rank: int, room: int = _ROOM) -> Poin
 def headlines(stories: Sequence[Story], t: Translator) -> tuple[str, ...]:
     news = [story for story in stories if story.rank > 2] or stories[:_MOST_TRIFLES]
     return tuple(quote(story, _SMALL_ROOM, t)[0] for story in news[:MOST_ITEMS])
+
+
+def links(units: Sequence[ChangeUnit], positions: Iterable[int]) -> list[str]:
+    return list(dict.fromkeys(url for at in positions for url in units[at].urls))[:_MOST_LINKS]
 
 
 def with_article(point: Point, task: SummaryTask, t: Translator) -> Point:
@@ -147,8 +152,8 @@ def verdict(stories: Sequence[Story], points: Sequence[Point], t: Translator) ->
     topics = dict.fromkeys(TOPICS[name][1] for story in weighty for name in story.topics[:1])
     if len(edits) > 1 and len(topics) > 1:
         *others, last = map(t.gettext, list(topics)[:_MOST_TOPICS])
-        others = [t.pgettext("of words", ", ").join(others)]
-        listed = t.gettext("{first} and {last}", first=others[0], last=last)
+        opening = t.pgettext("of words", ", ").join(others)
+        listed = t.gettext("{first} and {last}", first=opening, last=last)
         if len(edits) > _BROAD:
             return t.gettext("A broad revision, mainly about {topics}.", topics=listed)
         return t.gettext("The changes concern {topics}.", topics=listed)

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from urllib.parse import urlsplit
 
 from monitor.domain.changes import ChangeUnit
@@ -69,6 +69,7 @@ class Reviewer:
             *task.recent_points,
         ]
         self._owners = _owners(task)
+        self._about = cache(_about)
         self._words = set(re.findall(r"\w+", fold(" ".join([*texts, *around]))))
 
     def review(self, reply: Reply, lines: Sequence[tuple[int, ...]]) -> list[Finding]:
@@ -92,7 +93,7 @@ class Reviewer:
         said = roots(claim := "\n".join(parts))
         shown = list(dict.fromkeys(at for line in lines for at in line))
         cited = [at for n in draft.cited if 0 < n <= len(lines) for at in lines[n - 1]]
-        shared = {at: size(said & _about(self._stories[at])) for at in shown}
+        shared = {at: size(said & self._about(self._stories[at])) for at in shown}
         likest = sorted(shared, key=lambda at: -shared[at])
         cited = list(dict.fromkeys(cited)) or likest[:1]
         # Its figures may come from a line that it did not cite.
@@ -108,7 +109,7 @@ class Reviewer:
     def _told(self, claim: str, cited: list[int]) -> list[int]:
         """Those that it speaks of. A model may cite a story and say nothing about it."""
         said = roots(claim)
-        about = {at: _about(self._stories[at]) for at in cited}
+        about = {at: self._about(self._stories[at]) for at in cited}
         holders = Counter(root for found in about.values() for root in found)
         told = []
         for at in cited:
@@ -198,7 +199,6 @@ def _texts_of(unit: ChangeUnit) -> Iterator[str]:
     return filter(None, (unit.old, unit.new, *place, *unit.urls))
 
 
-@lru_cache(maxsize=512)
 def _about(story: Story) -> frozenset[str]:
     texts = (f"{e.subject} {e.label} {e.old} {e.new}" for e in story.edits)
     found = roots(" ".join(texts))

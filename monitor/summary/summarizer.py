@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 from monitor.domain.clock import Clock
-from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of
+from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of, letters_in
 from monitor.llm.prompt import Meter
 from monitor.summary import brief
 from monitor.summary.brief import Point
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from monitor.llm.gateway import Gateway
     from monitor.summary.progress import Progress
 
-_MOST_FAILURES_NAMED, _MOST_LINKS = 3, 20
+_MOST_FAILURES_NAMED = 3
 _NOTHING_PASSED = "None of the model's points matched the change."
 # So many of the weightiest stories are told even if the model passes over them.
 _INSURED = 3
@@ -75,7 +75,7 @@ def only_counted(task: SummaryTask, cause: str, clock: Clock) -> Summary:
         content=[text],
         key_points=[text],
         url_list=[_links(task, ())],
-        word_count=sum(map(str.isalnum, text)),
+        word_count=letters_in([text]),
         generated_at=clock.now().isoformat(timespec="seconds"),
         method="extract",
         status="error",
@@ -138,7 +138,7 @@ def _summary(
         content=[point.text for point in points],
         key_points=[point.headline for point in points],
         url_list=links,
-        word_count=sum(character.isalnum() for point in points for character in point.text),
+        word_count=letters_in(point.text for point in points),
         generated_at=now.isoformat(timespec="seconds"),
         method=method,
         verdict=verdict,
@@ -148,8 +148,7 @@ def _summary(
 
 
 def _links(task: SummaryTask, units: Sequence[int]) -> list[str]:
-    urls = list(dict.fromkeys(url for unit in units for url in task.units[unit].urls))
-    return urls[:_MOST_LINKS] or ([task.page_url] if task.page_url else [])
+    return brief.links(task.units, units) or ([task.page_url] if task.page_url else [])
 
 
 def _method(points: Sequence[Point]) -> Literal["model", "mixed", "extract"]:

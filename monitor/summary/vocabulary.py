@@ -127,7 +127,7 @@ def kinds_in(text: str) -> set[str]:
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
     """Word stems, numbers and pairs of Chinese characters, less those that carry no meaning."""
-    return frozenset(query_terms(prose(text))) - _fillers()
+    return frozenset(query_terms(prose(text))) - _terms_listed_as("filler")
 
 
 @lru_cache(maxsize=4096)
@@ -143,7 +143,12 @@ def words_in_order(text: str) -> list[str]:
         if cue.kind in ("duty", "permission", "negation"):
             text = text[: cue.start] + " " * (cue.end - cue.start) + text[cue.end :]
     words = re.findall(rf"[{UNSPACED}]|[^\W{UNSPACED}]+", text)
-    return [term for word in words for term in query_terms(word) if term not in _small_talk()]
+    return [
+        term
+        for word in words
+        for term in query_terms(word)
+        if term not in _terms_listed_as("small")
+    ]
 
 
 def signs(text: str) -> list[str]:
@@ -270,8 +275,8 @@ def _unspaced_entries() -> tuple[re.Pattern[str], dict[str, list[str]]]:
 
 
 @cache
-def _fillers() -> frozenset[str]:
-    return frozenset(query_terms(" ".join(entry for kind, entry in _entries() if kind == "filler")))
+def _terms_listed_as(wanted: str) -> frozenset[str]:
+    return frozenset(query_terms(" ".join(entry for kind, entry in _entries() if kind == wanted)))
 
 
 @cache
@@ -279,9 +284,3 @@ def _small_words() -> frozenset[str]:
     kinds = {"negation", "reader", "owner"}
     words = [entry for kind, entry in _entries() if kind in kinds]
     return frozenset(query_terms(" ".join([*words, "may can must now new"])))
-
-
-@cache
-def _small_talk() -> frozenset[str]:
-    """Words whose coming or going changes no meaning."""
-    return frozenset(query_terms(" ".join(entry for kind, entry in _entries() if kind == "small")))
