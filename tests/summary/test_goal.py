@@ -52,3 +52,10 @@ def test_what_the_model_did_not_read_is_sent(run, model):
     summary = run([*notices(9), PRICE], goal="jobs", llm={"max_token_limit": 300, "max_chunks": 1})
     assert 0 < len(summary.held_back) < 9
     assert "$149" in " ".join(summary.response.content)
+
+
+def test_a_change_too_large_to_weigh_whole_is_sent(run, model, monkeypatch):
+    monkeypatch.setattr("monitor.summary.stories._MOST_WEIGHED", 2)
+    model.default = off_goal("Dull.")
+    summary = run(notices(3), goal="jobs")
+    assert (summary.irrelevant_because, summary.held_back) == (None, ())
