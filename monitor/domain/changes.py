@@ -1,7 +1,7 @@
 """What differs between two versions of a page, and what one check came to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 ChangeKind = Literal["added", "changed", "deleted"]
@@ -9,6 +9,11 @@ CheckStatus = Literal["baseline", "unchanged", "noise", "changed", "failed"]
 Notice = Literal["items_may_be_missed"]
 Form = Literal["text", "heading", "row", "item"]
 """`row`: of a table, or any other record with cells. `item`: a listing's or a feed's news."""
+Spot = tuple[str, ...]
+"""Hashes that name a place on a page. Differences that share one are in the same place.
+
+The first stays the same for as long as the page's history follows that place.
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +42,7 @@ class ChangeUnit:
     """False beside or around the page's main content."""
     marked_heading: str | None = None
     """The nearest heading that the markup names, or "", where that is not `heading`."""
+    spot: Spot = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +52,14 @@ class Ignored:
     reason: str
     old: str | None = None
     new: str | None = None
+    doubtful: bool = False
+    """It was set aside on a guess, and so is shown to the reader."""
+    learned: bool = False
+    """The reason is something that the page's own history showed."""
+    heading: str | None = field(default=None, compare=False)
+    urls: tuple[str, ...] = field(default=(), compare=False)
+    """With `heading`, given only where it is doubtful or learned."""
+    spot: Spot = field(default=(), compare=False)
 
 
 def unit_json(unit: ChangeUnit) -> dict[str, Any]:
@@ -63,6 +77,10 @@ def unit_json(unit: ChangeUnit) -> dict[str, Any]:
         "columns": list(unit.columns),
         "moved_from": unit.moved_from,
     }
+
+
+def ignored_json(one: Ignored) -> dict[str, Any]:
+    return {"reason": one.reason, "old": one.old, "new": one.new, "doubtful": one.doubtful}
 
 
 @dataclass(frozen=True, slots=True)

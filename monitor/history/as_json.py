@@ -1,10 +1,9 @@
 """Results as the JSON that scripts read. Add fields as needed; rename none."""
 
-from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from monitor.domain.changes import CheckResult, unit_json
+from monitor.domain.changes import CheckResult, ignored_json, unit_json
 from monitor.domain.summary import Summary
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ def check_json(result: CheckResult, summary: Summary | None) -> Json:
         "status": result.status,
         "error": result.error,
         "changes": [unit_json(unit) for unit in result.changes],
-        "ignored": [asdict(one) for one in result.ignored],
+        "ignored": [ignored_json(one) for one in result.ignored],
         "summary": summary and summary.response.model_dump(),
         "change_id": result.change_id,
         "notices": list(result.notices),

@@ -53,10 +53,7 @@ class SecretMask:
         return replace(
             verdict,
             changes=tuple(map(self._hide_in_unit, verdict.changes)),
-            ignored=tuple(
-                Ignored(one.reason, self._deep(one.old), self._deep(one.new))
-                for one in verdict.ignored
-            ),
+            ignored=tuple(map(self._hide_in_ignored, verdict.ignored)),
             title=self._deep(verdict.title),
             error=self._deep(verdict.error),
             memory=self._deep(verdict.memory),
@@ -70,8 +67,14 @@ class SecretMask:
         keys = ("old", "new", "heading", "title", "lead_in", "moved_from", "marked_heading")
         texts = {key: self._deep(getattr(unit, key)) for key in keys}
         texts |= {key: tuple(self._deep(getattr(unit, key))) for key in ("sections", "columns")}
-        urls = tuple(url for url in map(self.hide, unit.urls) if url.startswith("http"))
-        return replace(unit, urls=urls, **texts)
+        return replace(unit, urls=self._hide_in_links(unit.urls), **texts)
+
+    def _hide_in_ignored(self, one: Ignored) -> Ignored:
+        texts = {key: self._deep(getattr(one, key)) for key in ("old", "new", "heading")}
+        return replace(one, urls=self._hide_in_links(one.urls), **texts)
+
+    def _hide_in_links(self, urls: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(url for url in map(self.hide, urls) if url.startswith("http"))
 
     def _deep(self, value: Any) -> Any:
         return in_texts(self.hide, value)

@@ -52,6 +52,10 @@ class Matching:
         self._place = {block: index for page in (old, new) for index, block in enumerate(page)}
         self._same_base = len({b.base for page in (old, new) for b in page if b.anchors}) < 2
 
+    def place(self, block: Block) -> int:
+        """Its position on its own page."""
+        return self._place[block]
+
     def above(self, block: Block) -> Block | None:
         """The block before one of the new page."""
         place = self._place[block]

@@ -13,6 +13,7 @@ from monitor.content.noise.churn import Churn, is_bare_clock
 from monitor.content.noise.furniture import why_furniture
 from monitor.content.noise.listings import is_tally, movement
 from monitor.content.noise.masks import Masks
+from monitor.content.noise.spots import Spots
 from monitor.content.noise.vocabulary import COUNT, PAGE_CLOCK
 from monitor.content.noise.volatile import squeezed, why_alike
 from monitor.content.page import CONTENT, SEPARATOR, Block, Page, plain
@@ -41,6 +42,7 @@ class _Comparison:
         self._contexts = self._matching.contexts
         self._wording = Wording(old, new, self._contexts)
         self._rules = rules
+        self._spots = Spots(self._matching)
         self._memory = memory
         self._churn = Churn(memory)
         self._patterns = IgnorePatterns(rules.ignore)
@@ -300,12 +302,12 @@ class _Comparison:
             self._changes.append(replace(self._wording.unit(old, new), old=before, new=after))
 
     def _record(self, old: Block | None, new: Block | None, reason: str | None) -> None:
+        spot = self._spots.of(old, new)
         if reason:
-            self._ignored.append(
-                Ignored(reason, old.text if old else None, new.text if new else None)
-            )
+            texts = (block.text if block else None for block in (old, new))
+            self._ignored.append(replace(Ignored(reason, *texts), spot=spot))  # type: ignore[arg-type]
         else:
-            self._changes.append(self._wording.unit(old, new))
+            self._changes.append(replace(self._wording.unit(old, new), spot=spot))
 
 
 def _spelling(block: Block) -> str:

@@ -25,6 +25,8 @@ from monitor.domain.changes import ChangeKind, ChangeUnit, Differences, Ignored
 from monitor.text.facts import terms
 
 LessonKind = Literal["noise", "report"]
+Taught = Literal["report", "noise", "unlike"]
+"""`unlike`: it stands where noise was marked, but is not like what was marked."""
 MARKED_AS_NOISE = "marked as noise"
 
 _TRAIL = 8
@@ -61,34 +63,46 @@ class Lesson:
     patterns: tuple[Pattern, ...]
 
 
+def consult(
+    lessons: Sequence[Lesson],
+    units: Sequence[ChangeUnit],
+    reasons: Sequence[str | None],
+    hide: Callable[[str], str],
+) -> tuple[list[Taught | None], tuple[Lesson, ...]]:
+    """What readers have said of each difference, and the lessons that have changed by it.
+
+    `reasons` says why each would be ignored without lessons. Where two disagree, "report" wins.
+    """
+    masked = [_masked(unit, hide) for unit in units]
+    loud = [position for position, reason in enumerate(reasons) if reason is None]
+    found, revised = _find_all_noise(lessons, [masked[position] for position in loud])
+    hidden = {loud[position] for position in found}
+    wanted = [one for lesson in lessons if lesson.kind == "report" for one in lesson.patterns]
+    said: list[Taught | None] = []
+    for position, unit in enumerate(masked):
+        reason = MARKED_AS_NOISE if position in hidden else reasons[position]
+        if reason and any(is_wanted(one, Ignored(reason, unit.old, unit.new)) for one in wanted):
+            said.append("report")
+        else:
+            said.append("noise" if position in hidden else None)
+    return said, revised
+
+
 def apply_lessons(
     found: Differences, lessons: Sequence[Lesson], hide: Callable[[str], str]
 ) -> tuple[Differences, tuple[Lesson, ...]]:
-    """The differences as readers would have them, and the lessons that have changed by it.
-
-    Where two lessons disagree, the difference is reported.
-    """
     if not lessons:
         return found, ()
-    hidden, revised = _find_all_noise(lessons, [_masked(one, hide) for one in found.changes])
-    wanted = [one for lesson in lessons if lesson.kind == "report" for one in lesson.patterns]
-
-    def is_asked_for(one: Ignored) -> bool:
-        one = Ignored(one.reason, one.old and hide(one.old), one.new and hide(one.new))
-        return any(is_wanted(pattern, one) for pattern in wanted)
-
+    units = [*found.changes, *map(_as_unit, found.ignored)]
+    reasons = [*(None for _ in found.changes), *(one.reason for one in found.ignored)]
+    said, revised = consult(lessons, units, reasons, hide)
     changes, ignored = [], []
-    for position, unit in enumerate(found.changes):
-        as_noise = Ignored(MARKED_AS_NOISE, unit.old, unit.new)
-        if position in hidden and not is_asked_for(as_noise):
-            ignored.append(as_noise)
-        else:
+    for unit, reason, taught in zip(units, reasons, said, strict=True):
+        if taught == "report" or not (taught or reason):
             changes.append(unit)
-    for difference in found.ignored:
-        if is_asked_for(difference):
-            changes.append(_as_unit(difference))
         else:
-            ignored.append(difference)
+            why = MARKED_AS_NOISE if taught else reason or ""
+            ignored.append(Ignored(why, unit.old, unit.new, taught == "unlike", spot=unit.spot))
     return found.sorted_into(changes, ignored), revised
 
 
@@ -119,7 +133,7 @@ def _heading(unit: ChangeUnit) -> str | None:
 def _as_unit(difference: Ignored) -> ChangeUnit:
     old, new = difference.old, difference.new
     kind: ChangeKind = "changed" if old and new else "added" if new else "deleted"
-    return ChangeUnit(kind, old, new)
+    return ChangeUnit(kind, old, new, spot=difference.spot)
 
 
 def noise_patterns(units: Sequence[ChangeUnit]) -> list[Pattern]:
