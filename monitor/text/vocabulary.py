@@ -1,0 +1,46 @@
+"""The words by which noise and facts are known. `words/en.toml` explains each list."""
+
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+"""The letters of scripts that put no spaces between words."""
+
+_LETTER = rf"[^\W\d_{UNSPACED}]"
+
+
+@cache
+def _lists() -> dict[str, frozenset[str]]:
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for file in Path(__file__).with_name("words").glob("*.toml"):
+        for key, listed in tomllib.loads(file.read_text("utf-8")).items():
+            found[key].update(" ".join(entry.lower().split()) for entry in listed.split(","))
+    return {key: frozenset(entries - {""}) for key, entries in found.items()}
+
+
+def words(*keys: str) -> frozenset[str]:
+    """The phrases of these lists, in lower case and in all languages."""
+    return frozenset().union(*(_lists().get(key, ()) for key in keys))
+
+
+@cache
+def one_of(*keys: str) -> str:
+    """A regular expression for any of these phrases, wherever it stands."""
+    return _choice(words(*keys))
+
+
+@cache
+def any_word(*keys: str) -> str:
+    """The same, but not as a part of a longer word."""
+    phrases = words(*keys)
+    spaced = frozenset(phrase for phrase in phrases if re.match(_LETTER, phrase))
+    return f"(?:(?<!{_LETTER}){_choice(spaced)}(?!{_LETTER})|{_choice(phrases - spaced)})"
+
+
+def _choice(phrases: frozenset[str]) -> str:
+    longest_first = sorted(phrases, key=lambda phrase: (-len(phrase), phrase))
+    escaped = (re.escape(p).replace("'", "['’]").replace(r"\*", r"\w*") for p in longest_first)
+    return f"(?:{'|'.join(escaped) or '(?!)'})"
