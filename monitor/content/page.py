@@ -1,5 +1,6 @@
 """A page as a reader sees it: a title and blocks. Every format becomes this."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,10 @@ OPEN, CLOSE = "\x02", "\x03"
 COUNTER, CLOCK, TOKEN, AGE = "\x04", "\x05", "\x06", "\x07"
 """What follows, up to the next CLOSE, is of this kind."""
 SEPARATOR = " | "
+# Our own marks, and what only steers line breaks or the direction of writing.
+_UNSEEN = re.compile(
+    f"[{COUNTER}{CLOCK}{TOKEN}{AGE}\0\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -52,12 +57,16 @@ class Block:
     """The cells of the table row that it is, or is a part of."""
     columns: tuple[str, ...] = ()
     """The name of each of `cells`. For a part of a row, only that of its own."""
+    hidden: Sequence[str] = ()
+    """Its parts that are not displayed, and so are not in `text`."""
+    source: str = ""
+    """The picture or embedded document that it stands for. Only `text` is compared."""
 
     @property
     def links(self) -> tuple[str, ...]:
         """Absolute http(s) links. Resolved on demand, since most blocks never differ."""
         resolved = (resolve(self.base, href) for href, _ in self.anchors)
-        return tuple(dict.fromkeys(filter(None, resolved)))
+        return tuple(dict.fromkeys(filter(None, (*resolved, self.source))))
 
 
 class Fault(NamedTuple):
@@ -92,8 +101,10 @@ def plain(marked: str) -> str:
         if "  " not in text:
             return text.strip()
     else:
-        for unseen in (COUNTER, CLOCK, TOKEN, AGE, "\u200b", "\xad", "\ufeff", "\u2060", "\0"):
-            text = text.replace(unseen, "")
+        text = " ".join(text.split())
+        if text.isprintable():
+            return text
+        text = _UNSEEN.sub("", text)
     return " ".join(text.split())
 
 

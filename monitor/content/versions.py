@@ -9,6 +9,7 @@ from monitor.content.page import Page, main_width
 from monitor.content.read.formats import read
 from monitor.content.read.obstacles import check_wording, is_error_reply
 from monitor.content.read.partial import read_opening, read_without_shared_items
+from monitor.content.read.text import with_columns_of
 from monitor.domain.document import Document, Rules
 from monitor.domain.errors import ContentError
 
@@ -24,6 +25,8 @@ def read_versions(
     read_with: Rules | None,
 ) -> tuple[Page | None, Page]:
     """The old page, or None if there is nothing to compare with, and the new. Updates `memory`."""
+    if previous and previous.body == current.body:  # Only a header can have changed.
+        previous = replace(previous, content_type=current.content_type)
     before, page = _read_less(previous, current, rules, known_digest, read_with)
     page = page or read(current, rules)
     _check_selectors(previous, page, rules, memory)
@@ -36,6 +39,7 @@ def read_versions(
     before = before or _before_it_filled(current, page, rules, memory)
     if before and before.digest != page.digest:
         _check_loss(before, page, memory)
+        before = with_columns_of(before, page)
     return before, page
 
 

@@ -104,12 +104,17 @@ class Chain:
         return headers.build_request(self._method, self.url, sent | asked, self._body)
 
     def follow(self, response: httpx.Response, location: bytes) -> None:
+        """`response` is a redirect, or a page that refreshes to `location`."""
         self._redirects += 1
         if self._redirects > _MOST_REDIRECTS:
             raise RequestError(f"redirect loop (more than {_MOST_REDIRECTS} redirects)")
         target = redirect_target(self.url, location)
         status = response.status_code
-        if status == 303 or (status in (301, 302) and self._method == "POST"):
+        if (
+            response.is_success
+            or status == 303
+            or (status in (301, 302) and self._method == "POST")
+        ):
             self._method, self._body = "GET", None
         # For good: another host must not choose a path to be requested with our credentials.
         self._has_left = self._has_left or not may_carry_credentials(self.url, target)

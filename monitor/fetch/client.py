@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import httpx
 
+from monitor.content.read.refresh import refresh_target
 from monitor.domain.clock import Clock
 from monitor.domain.document import Document
 from monitor.domain.errors import FetchError
@@ -77,9 +78,13 @@ class PageClient:
                     request, deadline, proxy=proxy, public_only=public_only, ca=page.ca
                 ) as response:
                     if (location := location_of(response)) is None:
-                        return read(chain, response, deadline)
-                    chain.follow(response, location)
-                    _discard_body(response)
+                        result = read(chain, response, deadline)
+                        if (target := _refresh_of(result)) is None:
+                            return result
+                        chain.follow(response, target.encode())
+                    else:
+                        chain.follow(response, location)
+                        _discard_body(response)
 
     def _read_page(self, chain: Chain, response: httpx.Response, deadline: Deadline) -> Fetched:
         status = response.status_code
@@ -136,6 +141,11 @@ class PageClient:
             raise self._refusal(response)
         _discard_body(response)
         return b""
+
+
+def _refresh_of(result: object) -> str | None:
+    document = result.document if isinstance(result, Fetched) else None
+    return refresh_target(document) if document else None
 
 
 def _discard_body(response: httpx.Response) -> None:

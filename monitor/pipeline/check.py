@@ -17,6 +17,7 @@ from monitor.content.areas.following import anchor_positions, follow
 from monitor.content.assess import assess
 from monitor.content.noise.lessons import Lesson
 from monitor.content.read.fingerprint import exact_hash, fingerprint
+from monitor.content.read.refresh import refresh_target
 from monitor.content.verdict import Verdict
 from monitor.domain.document import Document, Screenshot, Selectors
 from monitor.domain.errors import ConfigError, ContentError, FetchError, StoreError
@@ -130,6 +131,8 @@ def _judge(
     """The verdict, and the page as it is to be stored if it becomes the baseline."""
     subscription, digest = claim.entry.subscription, claim.state.page_digest
     mask, rules = SecretMask(subscription), subscription.rules()
+    if baseline and baseline.document.url != fetched.url and refresh_target(baseline.document):
+        baseline = None  # It only pointed to the page, which is now seen for the first time.
     old, new = baseline.document if baseline else None, mask.to_store(fetched)
     then = selectors_then(subscription, baseline) if baseline else None
     followed = follow(old, new, rules, then.followed if then else {})

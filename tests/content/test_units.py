@@ -158,7 +158,7 @@ def test_a_json_record_reads_as_an_item(record):
 
 def test_an_edit_to_the_markup_in_a_json_field_is_shown():
     old, new = ([{"id": 1, "n": n, "body": f"<a href='/{n}.pdf'>Fees</a>"}] for n in (1, 2))
-    assert "/2.pdf" in of_json(old, new).changes[0].new
+    assert of_json(old, new).changes[0].urls[0].endswith("/2.pdf")
 
 
 def test_shuffled_records_without_ids_pair_only_with_themselves():

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
 from functools import cached_property
 
 from monitor.content.diff.context import Contexts
@@ -11,14 +10,11 @@ from monitor.content.diff.numbering import split_number
 from monitor.content.diff.places import Place
 from monitor.content.links import link_identity
 from monitor.content.page import SEPARATOR, Block, Page, plain, width
-from monitor.content.read.html import fragment_text
 from monitor.domain.changes import ChangeKind, ChangeUnit, Form
-from monitor.domain.errors import ContentError
 from monitor.text.facts import has_date, has_price, has_status, is_bare_value, pattern
 
 _STEM = r"[\u3040-\u9fff]{2}|\b(?!your|this|that|with|will|from|have)\w{4}"
 _NAMED = re.compile(r"(?:\w+\.)?name: ", re.IGNORECASE)
-_MARKUP = re.compile(r"</(?:p|a|b|i|em|strong|span|div|li|h\d)>|<br ?/?>|&(?:#x?\w+|[a-z]{2,6});")
 _LONGEST_NAME = 100
 _DOCUMENT = 3000
 """The length of prose from which a few links in it are references, not a listing."""
@@ -40,9 +36,6 @@ class Wording:
         moved = self._contexts.moved(old, new) if old and new else None
         before, after = self._texts(old, new, marked, moved)
         title = _title(block, form)
-        if block.kind == "record":
-            title = title and _without_tags(title)
-            before, after = _readable(before, after), _readable(after, before)
         urls = block.links
         if old and new and new.kind != "item":
             known = set(old.links)
@@ -178,21 +171,6 @@ def _title(block: Block, form: Form) -> str | None:
 
 def _opening(text: str) -> str:
     return re.sub(r"[ ,;][^ ,;]{0,20}$", "", text[:_LONGEST_NAME]).rstrip(" ,;") + "…"
-
-
-def _readable(record: str | None, other: str | None) -> str | None:
-    """Its fields without their HTML, unless the edit is in just that."""
-    if not record or not _MARKUP.search(record):
-        return record
-    others = {_without_tags(field): field for field in (other or "").split(SEPARATOR)}
-    fields = [(_without_tags(field), field) for field in record.split(SEPARATOR)]
-    return SEPARATOR.join(text if others.get(text, raw) == raw else raw for text, raw in fields)
-
-
-def _without_tags(text: str) -> str:
-    with suppress(ContentError):
-        return fragment_text(text, "").text if _MARKUP.search(text) else text
-    return text
 
 
 def _by_cell(block: Block) -> str:

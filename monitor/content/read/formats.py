@@ -21,6 +21,16 @@ _ROOT = re.compile(
     re.S | re.I,
 )
 _HTML_ROOTS = re.compile(r"html|head|body|div|p|h[1-6]|table|ul|meta|script|main|section", re.I)
+_XML_START = re.compile(
+    r"<(?:\?xml\s|(?:rss|feed|rdf:RDF|urlset|sitemapindex)\s+(?:version|xmlns))"
+)
+_XML_ENDS = ("</rss>", "</feed>", "</rdf:RDF>", "</urlset>", "</sitemapindex>")
+_PAGE_START = re.compile(r"<(?:html|body|!doctype)", re.IGNORECASE)
+_NOT_XML = re.compile(
+    r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcefBCEF]|1[\da-fA-F]));"
+)
+"""Control characters, as they get pasted into a post. XML forbids them."""
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]\d-])')
 
 
@@ -86,14 +96,42 @@ def decode(document: Document, body: bytes, rules: Rules) -> tuple[str, str]:
         return "PDF", ""
     from w3lib.encoding import html_to_unicode
 
-    declared = f"text/html; charset={rules.encoding}" if rules.encoding else document.content_type
+    # Headers are often wrong, and text in another encoding is next to never valid UTF-8.
+    encoding = rules.encoding or ("utf-8" if _is_utf8(body) else None)
+    declared = f"text/html; charset={encoding}" if encoding else document.content_type
     text = html_to_unicode(declared, body)[1]
     if not text or text.isspace():
         raise ContentError("The page is empty.")
     media_type = document.content_type.partition(";")[0].strip().lower()
+    text = _without_warnings(text, media_type)
+    page_format = _format(media_type, text, document.url.partition("?")[0].lower())
+    if page_format in ("feed", "XML"):
+        return page_format, _NOT_XML.sub("", text)
     if len(re.findall("[\0-\x08\x0e-\x1a]", text[:1024])) > 2:
         raise ContentError(f"The content ({media_type or 'no type'}) is not text, HTML or PDF.")
-    return _format(media_type, text, document.url.partition("?")[0].lower()), text
+    return page_format, text
+
+
+def _is_utf8(body: bytes) -> bool:
+    try:
+        return not body.isascii() and bool(body.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _without_warnings(text: str, media_type: str) -> str:
+    """A server's script may print its warnings before the document."""
+    head = text[:8192]
+    start = _XML_START.search(head) if "<" in head else None
+    if start and start.start() and not _PAGE_START.search(head, 0, start.start()):
+        is_warning = "xml" in media_type or text.rstrip().endswith(_XML_ENDS)
+        if is_warning:
+            return text[start.start() :]
+    if "json" in media_type and not head.lstrip().startswith(("{", "[")):
+        line = re.search(r"^[{\[]", head, re.MULTILINE)
+        if line and _is_json(text[line.start() :]):
+            return text[line.start() :]
+    return text
 
 
 def _format(media_type: str, text: str, path: str) -> str:

@@ -10,10 +10,13 @@ from monitor.content.read.anchors import Anchor, Areas
 from monitor.content.read.items import mark_linked_lines
 from monitor.content.read.limits import MAX_DEPTH, SELECTOR_SECONDS, run_isolated, too_deep
 from monitor.content.read.lines import Walk
+from monitor.content.read.media import add_media, is_page_frame, source_of
 from monitor.content.read.regions import settle_regions
 from monitor.content.read.selectors import Selector, css_matches, faults_of, selectors_of, texts_in
+from monitor.content.read.unshown import drop_twins, with_hidden_parts
 from monitor.content.read.xpath import EXCLUDED, SELECTED, mark_matches
 from monitor.domain.document import Rules
+from monitor.domain.errors import ContentError
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -38,7 +41,7 @@ def read_html(markup: str, url: str, rules: Rules) -> Page:
         values = dict(zip(paths, found, strict=True))
     tree = parse(markup)
     check_cost(markup, selects + excludes)
-    base = _link(tree, "base[href]", url) or url
+    base = base_of(tree, url)
     address = _link(tree, "link[rel=canonical][href]", base) or url
     title = title_of(tree)
     feeds = tree.css("link[rel~=alternate][href]:is([type*=rss],[type*=atom],[type*='feed+json'])")
@@ -48,9 +51,17 @@ def read_html(markup: str, url: str, rules: Rules) -> Page:
     walk.read(roots)
     texts = [text for found_by_one in values.values() for text in found_by_one]
     blocks = walk.blocks + [Block(plain(text), text) for text in texts if plain(text)]
+    if not blocks and not selects and not excludes:
+        _refuse_frames(tree, base)
     mark_linked_lines(blocks)
     if not rules.select:
         settle_regions(blocks, walk.main, title, address)
+    # The one picture of a page that scripts have yet to fill is its splash screen.
+    if walk.media and (blocks or selects or not tree.css_first("script")):
+        add_media(blocks, walk.media, base, is_selected=bool(selects))
+    if "<noscript" in markup:
+        drop_twins(blocks)
+    blocks = with_hidden_parts(blocks)
     _finish(blocks)
     return Page(
         title or None,
@@ -60,6 +71,21 @@ def read_html(markup: str, url: str, rules: Rules) -> Page:
         address,
         faults=tuple(faults),
     )
+
+
+def base_of(tree: "LexborHTMLParser", url: str) -> str:
+    return _link(tree, "base[href]", url) or url
+
+
+def _refuse_frames(tree: "LexborHTMLParser", base: str) -> None:
+    """A page that is only frames stays the same, whatever happens in them."""
+    frames = tree.css("frame") or [
+        frame for frame in tree.css("iframe:not(noscript *)") if is_page_frame(frame, base)
+    ]
+    urls = dict.fromkeys(filter(None, (source_of(frame.attributes, base) for frame in frames)))
+    if urls:
+        listed = " or ".join(list(urls)[:10])
+        raise ContentError(f"The page only shows other pages in frames. Subscribe to {listed}")
 
 
 def _narrow(
@@ -104,6 +130,8 @@ def _narrow(
 def _shows_text(node: "LexborNode", rules: Rules) -> bool:
     walk = Walk("", regions=False)
     walk.read([node])
+    if not walk.blocks:
+        return any(source_of(seen.node.attributes, "http://page/") for seen in walk.media)
     return any(block.region != "hidden" or not rules.noise for block in walk.blocks)
 
 
@@ -136,6 +164,17 @@ def fragment_text(markup: str, base: str) -> Block:
         SEPARATOR.join(block.marked for block in walk.blocks),
         [anchor for block in walk.blocks for anchor in block.anchors],
     )
+
+
+def fragment_blocks(markup: str, base: str) -> list[Block]:
+    """A piece of HTML, such as a value in JSON, cut up as a page would be."""
+    walk = Walk(base, regions=False)
+    body = parse(markup).body
+    walk.read([body] if body else [])
+    mark_linked_lines(walk.blocks)
+    add_media(walk.blocks, walk.media, base, is_selected=True)
+    _finish(walk.blocks)
+    return walk.blocks
 
 
 def parse(markup: str) -> "LexborHTMLParser":

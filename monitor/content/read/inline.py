@@ -5,34 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from monitor.content.page import AGE, CLOCK, CLOSE, COUNTER, OPEN
+from monitor.text.vocabulary import words
 
-_STATES = frozenset(
-    [
-        "operational",
-        "outage",
-        "degraded",
-        "available",
-        "unavailable",
-        "included",
-        "supported",
-        "unsupported",
-        "stock",
-        "sold",
-        "closed",
-        "cancelled",
-        "yes",
-        "offline",
-        "passed",
-        "failed",
-        "passing",
-        "failing",
-        "有货",
-        "无货",
-        "售罄",
-        "正常",
-        "故障",
-    ]
-)
 _SIGNS = {"check": "✓", "tick": "✓", "times": "✗", "xmark": "✗", "cross": "✗", "x": "✗"}
 _SCRIPTS = {
     "sup": str.maketrans("0123456789-−,", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻˒"),
@@ -59,14 +33,15 @@ def stated(attributes: Mapping[str, str | None], title: str = "", *, in_cell: bo
     return _sign(get("class") or "") if in_cell else ""
 
 
+@lru_cache(maxsize=1024)
 def _is_state(name: str) -> bool:
-    return not _STATES.isdisjoint(name.lower().removeprefix("stock ").split())
+    return not words("shown_states").isdisjoint(name.lower().removeprefix("stock ").split())
 
 
 @lru_cache(maxsize=256)
 def _sign(classes: str) -> str:
-    words = classes[:200].replace("-", " ").split()
-    return next((_SIGNS[word] for word in words[1:] if word in _SIGNS), "")
+    names = classes[:200].replace("-", " ").split()
+    return next((_SIGNS[word] for word in names[1:] if word in _SIGNS), "")
 
 
 def is_bold(tag: str, attributes: Mapping[str, str | None]) -> bool:

@@ -289,6 +289,9 @@ def _joined(lines: list[Block], head: Block, kind: Kind = "row") -> Block:
     shown = [line for line in lines if line.region not in ("hidden", "widget")]
     if head not in shown:
         shown = lines
+    hidden = [part for line in lines for part in line.hidden]
+    if len(shown) < len(lines):
+        hidden += [line.text for line in lines if line.region == "hidden"]
     worded = [line for line in shown if line.marked and line.text]
     return Block(
         SEPARATOR.join([line.text for line in worded]),
@@ -300,6 +303,7 @@ def _joined(lines: list[Block], head: Block, kind: Kind = "row") -> Block:
         level=head.level,
         post_id=lines[0].post_id,
         nesting=head.nesting,
+        hidden=hidden,
     )
 
 

@@ -3,12 +3,23 @@
 import re
 from typing import TYPE_CHECKING
 
+from monitor.content.links import is_file
 from monitor.content.page import AGE, CLOCK, CLOSE, COUNTER, OPEN, Block, Kind, plain
 from monitor.content.read.inline import in_script, is_bold, spaced, stated
 from monitor.content.read.items import Child, group_children, join_row
 from monitor.content.read.limits import MAX_BLOCKS, MAX_DEPTH, too_deep, too_many_blocks
+from monitor.content.read.media import Seen, is_picture
 from monitor.content.read.regions import Attributes, is_hidden, mark_region, read_element
+from monitor.content.read.states import (
+    DISABLED,
+    LOADING,
+    SIGNS,
+    add_state,
+    may_name_state,
+    state_of,
+)
 from monitor.content.read.tables import Table
+from monitor.content.read.unshown import is_fallback
 from monitor.text.counters import is_counter_class, is_counter_label
 from monitor.text.relative_time import is_short_age
 
@@ -21,7 +32,7 @@ def _tags(names: str) -> frozenset[str]:
 
 
 _UNSEEN = _tags(
-    "script style noscript template iframe object canvas head title meta link textarea "
+    "script style noscript template canvas head title meta link textarea "
     "video audio source datalist rt rp -comment"
 )
 _BLOCKS = _tags(
@@ -31,10 +42,11 @@ _BLOCKS = _tags(
 )
 _EMPHASIS = _tags("b strong u mark sub sup abbr wbr picture")
 _STRUCK = _tags("s del strike")
-_EMPTY = _tags("br hr img input svg")
+_EMPTY = _tags("br hr img input svg iframe object embed")
 _PLAIN = _tags("p div li td dd")
 _SPANS = _tags("span time i em small code")
 _SECTIONS = _tags("main article section li")
+_LONG_WAY = SIGNS | {"style", "hidden"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _NUMBER = re.compile(r"\s*\(?\d[\d.,:]*\s?(?:[kKmM万]|[AP]M|UTC)?\+?\)?\s*")
 _BEFORE_BOLD = re.compile(r"\W{0,2}(?:(?:[\d.]{1,9}|\w{1,4}[.)）、])\W{0,2})?")
@@ -56,10 +68,12 @@ class Walk:
     def __init__(self, base: str, *, regions: bool) -> None:
         self.blocks: list[Block] = []
         self.main: list[Block] = []
+        self.media: list[Seen] = []
         self._base = base
         self._regions = regions
         self._pieces: list[str] = []
         self._anchors: list[tuple[str, str]] = []
+        self._hidden: list[str] = []
         self._href: str | None = None
         self._link_start = 0
         self._picture: str | None = None
@@ -99,13 +113,23 @@ class Walk:
                     self._special_text(node, text)
                 else:
                     pieces.append(text)
-            elif tag in _BLOCKS or ("-" in tag and _holds_blocks(node)):
+            elif (
+                tag in _BLOCKS
+                or ("-" in tag and _holds_blocks(node))
+                or (tag == "noscript" and is_fallback(node))
+            ):
                 if pieces or self._picture is not None:
                     self._end_line()
                 attributes = node.attributes
                 shape, hint = read_element(tag, attributes, self._sections > 0)
-                child = node.first_child
-                if not hint and tag in _PLAIN and self._is_plain_line(shape, child):
+                child, state = node.first_child, ""
+                if attributes and (
+                    may_name_state(attributes.get("class")) or not SIGNS.isdisjoint(attributes)
+                ):
+                    state = state_of(node, tag, attributes)
+                if state == LOADING:
+                    child, state = None, ""
+                if not (hint or state) and tag in _PLAIN and self._is_plain_line(shape, child):
                     siblings.append((tag, shape, len(blocks) - 1, len(blocks)))
                     node = None if alone else node.next
                     continue
@@ -119,6 +143,8 @@ class Walk:
                 self._visit(child, children, depth + 1)
                 if pieces or self._picture is not None:
                     self._end_line(tag == "td")
+                if state:
+                    self._add_state(state, start)
                 if tag == "article" and len(blocks) > start:
                     blocks[start].post_id = attributes.get("data-id") or attributes.get("id")
                 if tag == "tr":
@@ -140,7 +166,16 @@ class Walk:
             elif tag not in _UNSEEN:
                 attributes = node.attributes
                 may_hide = "style" in attributes or "hidden" in attributes
-                if not (may_hide and is_hidden(attributes)) or alone or len(node.text()) > 400:
+                state = ""
+                if (
+                    may_name_state(attributes.get("class"))
+                    or not SIGNS.isdisjoint(attributes)
+                    or tag == "label"
+                ):
+                    state = state_of(node, tag, attributes)
+                if may_hide and is_hidden(attributes) and not alone and len(node.text()) <= 400:
+                    self._hide(node)
+                elif state != LOADING:
                     start = len(blocks)
                     edge = self._open(node, tag, attributes)
                     inner = [] if tag == "a" else siblings
@@ -150,13 +185,30 @@ class Walk:
                         self._visit_bold(child, inner, depth + 1)
                     elif child is not None:
                         self._visit(child, inner, depth + 1)
-                    elif tag in ("i", "span"):
+                    elif tag in ("i", "span") and not state:
                         pieces.append(stated(attributes, in_cell=self._in_cell()))
                     if tag == "a":
                         self._close_link(start, bool(inner), siblings)
                     if pieces:
                         pieces.append(edge)
+                    if state and len(blocks) > start and not pieces:
+                        add_state(blocks[-1], state)
+                    elif state:
+                        pieces.append(f" ({state}) ")
             node = None if alone else node.next
+
+    def _add_state(self, state: str, start: int) -> None:
+        """To the last line of an element. An empty one, such as a day of a calendar, gets one."""
+        if len(self.blocks) > start:
+            add_state(self.blocks[-1], state)
+        else:
+            self._pieces.append(state)
+            self._end_line()
+
+    def _hide(self, node: "LexborNode") -> None:
+        if not node.css_first("script, style") and (text := plain(node.text(separator=" "))):
+            self._hidden.append(text)
+            self._pieces.append("")  # So that the line is ended, though it may have no words.
 
     def _opens_bold(self, tag: str, attributes: Attributes) -> bool:
         """Whether it is bold, with no more than a clause's number before it on the line."""
@@ -191,11 +243,12 @@ class Walk:
         if child is None or self._preformatted or child.next is not None:
             return None
         text, attributes = child.text_content, node.attributes
-        if not text or "style" in attributes or "hidden" in attributes:
+        if not text or not _LONG_WAY.isdisjoint(attributes):
             return None
-        if not self._pieces and "bold" in (attributes.get("class") or ""):
+        classes = attributes.get("class")
+        if classes and (may_name_state(classes) or (not self._pieces and "bold" in classes)):
             return None
-        if len(text) < 6 and _is_age_class(attributes.get("class")) and is_short_age(text):
+        if len(text) < 6 and _is_age_class(classes) and is_short_age(text):
             return AGE + text
         if "datetime" in attributes and is_short_age(text):
             is_span = "".join(self._pieces[-1:]).split()[-1:] in (["in"], ["for"], ["within"])
@@ -260,10 +313,6 @@ class Walk:
         elif tag in ("button", "option"):
             self._buttons += tag == "button"
             self._pieces.append(" ")
-            # Often the only sign that something is sold out.
-            if "disabled" in attributes and plain(node.text()):
-                self._pieces.append(f"{OPEN}~~")
-                return f"~~{CLOSE}"
         self._pieces.append(OPEN)
         return CLOSE
 
@@ -288,17 +337,27 @@ class Walk:
             self._picture = self._picture or alt
             if alt and (state := stated({"alt": alt})):
                 self._pieces.append(state)
+            elif self._href is None or is_picture(self._href) or is_file(self._href):
+                self._note_media(node)
         elif tag == "svg":
             first = node.first_child
             title = first.text() if first is not None and first.tag == "title" else ""
             if state := stated(node.attributes, title, in_cell=self._in_cell()):
                 self._pieces.append(state)
-        elif tag != "input":
+        elif tag in ("br", "hr"):
             self._end_line()
+        elif tag != "input":
+            self._note_media(node)
         elif node.attrs.get("type") in ("submit", "button"):
             self._pieces.append(f" {OPEN}{node.attrs.get('value') or ''}{CLOSE} ")
+            if "disabled" in node.attributes:
+                self._pieces.append(f"({DISABLED}) ")
         elif node.attrs.get("type") == "checkbox" and "disabled" in node.attributes:
             self._pieces.append("☑ " if "checked" in node.attributes else "☐ ")
+
+    def _note_media(self, node: "LexborNode") -> None:
+        is_in_line = bool(self._pieces and plain("".join(self._pieces[-6:])))
+        self.media.append(Seen(node, self.blocks[-1] if self.blocks else None, is_in_line))
 
     def _in_cell(self) -> bool:
         return self._location.rpartition("/")[2].startswith("td")
@@ -364,6 +423,9 @@ class Walk:
             self.blocks.append(block)
             if len(self.blocks) > MAX_BLOCKS:
                 raise too_many_blocks()
+        if self._hidden and self.blocks:
+            self.blocks[-1].hidden = [*self.blocks[-1].hidden, *self._hidden]
+            self._hidden.clear()
         self._pieces.clear()
         self._link_start, self._bold_end, self._picture = 0, 0, None
 

@@ -89,7 +89,9 @@ def check_wording(page: Page, before: Page | None) -> None:
     if _length(page) > LONGEST_OBSTACLE:
         return
     # A headline may quote anything.
-    texts = [b.text for b in page.blocks if b.region in CONTENT and b.kind != "item"]
+    texts = [
+        b.text for b in page.blocks if b.region in CONTENT and b.kind != "item" and not b.source
+    ]
     found = None
     if before is None:
         if _length(page) <= _TERSE or _by_title(page):

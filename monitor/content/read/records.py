@@ -1,5 +1,6 @@
 """Turns nested data, from JSON or XML, into blocks: one per record, one per loose value."""
 
+import html
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -7,6 +8,7 @@ from typing import Any
 
 from monitor.content.links import untracked
 from monitor.content.page import CLOCK, CLOSE, COUNTER, SEPARATOR, TOKEN, Block, plain
+from monitor.content.read.html import fragment_blocks
 from monitor.text.counters import is_counter_key
 
 _IDS = ("id", "_id", "uuid", "guid", "key", "sku", "slug", "code", "loc")
@@ -29,6 +31,11 @@ _TOKEN_KEY = re.compile(
     r"|^last (?:reply|post|comment)(?:er| by| user)|(?:^|next )cursor$|page token$"
 )
 _MOMENT = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?$|.*\d:\d\d")
+_HTML = re.compile(
+    r"</(?:p|a|b|i|em|strong|span|div|li|td|h\d)>|<(?:br ?/?>|(?:img|iframe) [^<>]*src=)",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:#\d+|#x[\da-fA-F]+|[a-zA-Z]{2,8});")
 _URL_QUERY = re.compile(r"^(https?://\S+\.(?:png|jpe?g|gif|webp|svg))\?\S*$")
 
 
@@ -46,12 +53,31 @@ def _blocks(value: Any, base: str, path: str, heading: str | None) -> Iterator[B
         for member in value:
             if isinstance(member, dict):
                 yield from _record(member, base, path, heading, stamped=stamped)
+            elif _is_html(member):
+                yield from _html_blocks(member, base, path, heading)
             elif text := plain(_spelled(member)):
                 text = f"{path}: {text}" if path else text
                 yield Block(text, text, _anchors([member]), base, "entry", path, heading=heading)
+    elif _is_html(value):
+        yield from _html_blocks(value, base, path, heading)
     else:
         text, marked = _field(path, "[]" if value in ([], {}) else value, in_record=False)
         yield Block(text, marked, _anchors([value]), base, "row", path, "main", heading, None, path)
+
+
+def _is_html(value: Any) -> bool:
+    return isinstance(value, str) and "<" in value and _HTML.search(value) is not None
+
+
+def _html_blocks(markup: str, base: str, path: str, heading: str | None) -> list[Block]:
+    blocks = fragment_blocks(_spelled(markup), base)
+    for block in blocks:
+        block.location, block.heading = path + block.location, block.heading or heading
+    if len(blocks) == 1 and blocks[0].kind == "text" and path:  # A value like any other.
+        (line,) = blocks
+        line.text, line.marked = f"{path}: {line.text}", f"{path}: {line.marked}"
+        line.kind, line.location, line.identity = "row", path, path
+    return blocks
 
 
 def _is_stamped(members: list[Any]) -> bool:
@@ -69,6 +95,8 @@ def _record(
 ) -> Iterator[Block]:
     members = list(_flat(record, ""))
     flat = dict(members)
+    rich = {name: _shown(value, base) for name, value in members if _is_html(value)}
+    flat |= {name: " ".join(line.text for line in lines) for name, lines in rich.items()}
     ids, titles, links = _roles(tuple(flat))
     title, link = _first(flat, titles), _first(flat, links)
     identity = _first(flat, ids) or link or title or _named_id(record)
@@ -76,6 +104,11 @@ def _record(
     for name, value in members:
         if isinstance(value, list) and any(isinstance(member, dict) for member in value):
             nested.append((name, value))
+        elif name in rich:
+            marked = " ".join(line.marked or line.text for line in rich[name])
+            fields.append(
+                (name not in titles, "." in name, f"{name}: {flat[name]}", f"{name}: {marked}")
+            )
         elif value != "" and value != []:
             text, marked = _field(name, value, in_record=True)
             is_event_time = name in _STAMPS and not stamped
@@ -83,11 +116,12 @@ def _record(
                 (name not in titles, "." in name, text, text if is_event_time else marked)
             )
     fields.sort()
+    anchors = [anchor for name in sorted(rich) for line in rich[name] for anchor in line.anchors]
     if fields:
         yield Block(
             SEPARATOR.join(text for *_, text, _ in fields),
             SEPARATOR.join(marked for *_, marked in fields),
-            [(link, "")] if link else (),
+            [(link, ""), *anchors] if link else anchors,
             base,
             "record",
             path,
@@ -100,6 +134,10 @@ def _record(
         words = sorted(v for v in record.values() if isinstance(v, str) and not _MOMENT.match(v))
         owner = identity or plain(min(words, key=lambda word: word[:1].isdigit(), default=""))
         yield from _blocks(value, base, f"{path}[{owner}].{name}", title or owner or None)
+
+
+def _shown(markup: str, base: str) -> list[Block]:
+    return [line for line in fragment_blocks(_spelled(markup), base) if line.region == "main"]
 
 
 @lru_cache(maxsize=256)
@@ -130,7 +168,7 @@ def _flat(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def _field(name: str, value: Any, *, in_record: bool) -> tuple[str, str]:
-    spelled = plain(_spelled(value))
+    spelled = _unescaped(plain(_spelled(value)))
     text = f"{name}: {spelled}" if name else spelled
     mark = _mark_for(name, in_record)
     if mark == CLOCK and not _MOMENT.match(spelled) and not _TIMING_KEY.match(_words(name)):
@@ -179,8 +217,13 @@ def _first(record: dict[str, Any], keys: tuple[str, ...]) -> str | None:
     for key in keys:
         value = record.get(key)
         if isinstance(value, str | int) and value != "":
-            return plain(_spelled(value))
+            return _unescaped(plain(_spelled(value)))
     return None
+
+
+def _unescaped(text: str) -> str:
+    """Only whole entities: the `&copy=1` of a URL is none."""
+    return plain(_ENTITY.sub(lambda found: html.unescape(found[0]), text)) if "&" in text else text
 
 
 def _are_numbers(values: list[Any]) -> bool:

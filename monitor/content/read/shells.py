@@ -4,13 +4,13 @@ import re
 
 from monitor.content.page import width
 from monitor.content.read.formats import extract
+from monitor.content.read.states import says
 from monitor.domain.document import Document, Rules
 from monitor.domain.errors import ContentError
 
 ADVICE = "The page seems to be drawn by JavaScript; set browser: true."
 
 _MOUNT = re.compile(rb"""id=["']?(?:root|app|__next|__nuxt|___gatsby)["'\s>]""")
-_FILLER = re.compile(r"loading|please wait|javascript|加载|载入|请稍[候等]", re.IGNORECASE)
 _SHORT = 200
 
 
@@ -23,8 +23,8 @@ def is_shell(document: Document, rules: Rules) -> bool:
         blocks = extract(document, Rules(encoding=rules.encoding)).blocks
     except ContentError as error:
         return "JavaScript" in str(error)
-    main = [block.text for block in blocks if block.region == "main"]
-    return sum(map(width, main)) < _SHORT and all(map(_FILLER.search, main))
+    main = [block.text for block in blocks if block.region == "main" and not block.source]
+    return sum(map(width, main)) < _SHORT and all(says(text, "waits", "scripts") for text in main)
 
 
 def refuse_shell(document: Document, rules: Rules) -> None:

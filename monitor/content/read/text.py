@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from dataclasses import replace
 
 from monitor.content.page import SEPARATOR, Block, Page, plain, width
 from monitor.content.read.limits import MAX_BLOCKS, PDF_SECONDS, run_isolated, too_many_blocks
@@ -49,6 +50,28 @@ def read_csv(text: str, url: str) -> Page:
         rows = [[plain(cell) for cell in row] for row in reader]
     except csv.Error as error:
         raise ContentError(f"The CSV cannot be read: {error}.") from None
+    return Page(None, _table(rows, url))
+
+
+def with_columns_of(old: Page, new: Page) -> Page:
+    """A CSV with its columns in the order of a later version, if they have only traded places."""
+    if not old.format == new.format == "CSV" or not (old.blocks and new.blocks):
+        return old
+    was, now = (page.blocks[-1].columns for page in (old, new))
+    if was == now or sorted(was) != sorted(now):
+        return old
+    # Columns of the same name keep their order.
+    places = dict(zip(*(sorted(range(len(n)), key=n.__getitem__) for n in (now, was)), strict=True))
+    rows = []
+    for block in old.blocks:
+        cells = [*block.cells, *[""] * (len(was) - len(block.cells))]
+        if block.columns or tuple(cells) == was:
+            cells[: len(was)] = [cells[places[at]] for at in range(len(was))]
+        rows.append(cells)
+    return replace(old, blocks=_table(rows, old.blocks[0].base))
+
+
+def _table(rows: list[list[str]], url: str) -> tuple[Block, ...]:
     blocks, header, names = [], None, tuple[str, ...]()
     for row in filter(any, rows):
         block = _line(SEPARATOR.join(row).rstrip(" |"), url)
@@ -58,7 +81,7 @@ def read_csv(text: str, url: str) -> Page:
             header = block.text
             names = () if all(map(is_bare_value, row[1:])) and len(row) < 3 else tuple(row)
         blocks.append(block)
-    return Page(None, tuple(blocks))
+    return tuple(blocks)
 
 
 def _agreement(lines: list[str], delimiter: str) -> int:

@@ -94,7 +94,7 @@ def test_a_selector_that_cannot_match_fails_the_check(selector, cause):
     assert cause in assess(None, document(page(TWO)), Rules(select=(selector,)), {}).error
 
 
-BLANK = page("<div id='a'> <img src='a.png'><b></b></div><p id='b'>Fee <b>$1</b></p>")
+BLANK = page("<div id='a'> <img><b></b></div><p id='b'>Fee <b>$1</b></p>")
 DATA = '{"fee": 1, "none": null, "list": [], "blank": {"a": " "}}'
 XML = "<?xml version='1.0'?><r><fee>1</fee><none/></r>"
 
