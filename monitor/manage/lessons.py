@@ -1,22 +1,27 @@
 """Readers teach a subscription what is noise, and what must always be reported."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from monitor.content.noise.lessons import (
     Lesson,
     LessonKind,
-    Pattern,
+    as_unit,
+    caught_up,
     noise_patterns,
     report_pattern,
 )
+from monitor.content.noise.patterns import Pattern
 from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.domain.errors import UsageError, no_such
 from monitor.history.prices import ruled_by_prices
 from monitor.runtime.runtime import Runtime
 from monitor.store.checks import LoggedCheck
+from monitor.store.database import Transaction
 from monitor.store.lessons import Lessons
 
 MOST_UNITS = 100
+_MOST_CHECKS_FOLLOWED = 1000
 _LONGEST_BLOCK = 20_000
 _RULED_BY_PRICES = "that follows the subscription's `when`, `track` and `prices`, and not lessons"
 
@@ -35,23 +40,27 @@ def mark_noise(runtime: Runtime, change_id: int, units: Sequence[int] | None = N
         raise UsageError(f"at most {MOST_UNITS} differences can be marked as noise at once")
     if wrong := [position for position in positions if not 0 <= position < len(change.units)]:
         raise UsageError(f"change {change_id} has no unit {wrong[0]}")
-    chosen = [change.units[position] for position in positions]
-    _refuse_long(chosen)
-    return _teach(runtime, check, "noise", positions, noise_patterns(chosen))
+    _refuse_long([change.units[position] for position in positions])
+    return _teach(runtime, check, "noise", positions, noise_patterns(change.units, positions))
+
+
+def confirm_noise(runtime: Runtime, check_id: int, position: int) -> Lesson:
+    """Make the like of a doubtful difference plain noise from now on."""
+    check, _ = _ignored_at(runtime, check_id, position)
+    patterns = noise_patterns([*map(as_unit, check.ignored)], [position])
+    return _teach(runtime, check, "noise", [position - len(check.ignored)], patterns)
 
 
 def always_report(runtime: Runtime, check_id: int, position: int) -> Lesson:
-    """Report the like of one of the differences that a check ignored, from now on."""
-    with runtime.database.read() as tx:
-        check = tx.checks.get(check_id)
-    if check is None:
-        raise no_such("check", check_id)
-    if not 0 <= position < len(check.ignored):
-        raise UsageError(f"check {check_id} has no ignored difference {position}")
-    if ruled_by_prices(runtime, check, [check.ignored[position]]):
-        raise UsageError(_RULED_BY_PRICES)
-    _refuse_long([check.ignored[position]])
-    return _teach(runtime, check, "report", [position], [report_pattern(check.ignored[position])])
+    """Report whatever happens where a check ignored this difference, from now on."""
+    check, ignored = _ignored_at(runtime, check_id, position)
+    return _teach(runtime, check, "report", [position], [report_pattern(ignored)])
+
+
+def can_learn(runtime: Runtime, check: LoggedCheck) -> bool:
+    """A topic's results have no place on a page."""
+    entry = runtime.catalog.entries.get(check.name)
+    return entry is None or entry.subscription.topic is None
 
 
 def list_lessons(runtime: Runtime, subscription_id: int) -> list[Lesson]:
@@ -60,13 +69,28 @@ def list_lessons(runtime: Runtime, subscription_id: int) -> list[Lesson]:
         return tx.of(Lessons).of_subscription(subscription_id)
 
 
-def undo_lesson(runtime: Runtime, lesson_id: int) -> Lesson:
+def undo_lesson(runtime: Runtime, lesson_id: int, position: int | None = None) -> None:
+    """With `position`, only for that difference, in every lesson that was taught on it."""
     with runtime.database.write() as tx:
-        lesson = tx.of(Lessons).get(lesson_id)
+        lessons = tx.of(Lessons)
+        lesson = lessons.get(lesson_id)
         if lesson is None:
             raise no_such("lesson", lesson_id)
-        tx.of(Lessons).remove(lesson_id)
-    return lesson
+        if position is None:
+            lessons.remove(lesson_id)
+            return
+        check = tx.checks.get(lesson.check_id) if lesson.check_id else None
+        if check is None or position not in lesson.positions:
+            raise UsageError(f"lesson {lesson_id} has no difference {position}; undo all of it")
+        change = tx.changes.get(check.change_id) if check.change_id else None
+        for one in lessons.of_check(check.id):
+            if one.kind == lesson.kind and position in one.positions:
+                rest = tuple(other for other in one.positions if other != position)
+                if rest and change:
+                    patterns = _up_to_date(tx, check, noise_patterns(change.units, rest))
+                    lessons.put(replace(one, positions=rest, patterns=tuple(patterns)))
+                else:
+                    lessons.remove(one.id)
 
 
 def _refuse_long(differences: Sequence[ChangeUnit | Ignored]) -> None:
@@ -77,6 +101,26 @@ def _refuse_long(differences: Sequence[ChangeUnit | Ignored]) -> None:
         )
 
 
+def _ignored_at(runtime: Runtime, check_id: int, position: int) -> tuple[LoggedCheck, Ignored]:
+    with runtime.database.read() as tx:
+        check = tx.checks.get(check_id)
+    if check is None:
+        raise no_such("check", check_id)
+    if not 0 <= position < len(check.ignored):
+        raise UsageError(f"check {check_id} has no ignored difference {position}")
+    if ruled_by_prices(runtime, check, [check.ignored[position]]):
+        raise UsageError(_RULED_BY_PRICES)
+    _refuse_long([check.ignored[position]])
+    return check, check.ignored[position]
+
+
+def _up_to_date(tx: Transaction, check: LoggedCheck, patterns: list[Pattern]) -> list[Pattern]:
+    """The page has moved on since an older alert, so the lesson follows it to the present."""
+    for units in tx.of(Lessons).differences_after(check, _MOST_CHECKS_FOLLOWED):
+        patterns = caught_up(patterns, units)
+    return patterns
+
+
 def _teach(
     runtime: Runtime,
     check: LoggedCheck,
@@ -85,10 +129,18 @@ def _teach(
     patterns: list[Pattern],
 ) -> Lesson:
     """Teaching the same thing twice, as a double click does, gives one lesson."""
+    if not can_learn(runtime, check):
+        raise UsageError("a topic takes no lessons; use `keywords` or `exclude_keywords`")
+    with runtime.database.read() as tx:
+        patterns = _up_to_date(tx, check, patterns)
     with runtime.database.write() as tx:
         lessons = tx.of(Lessons)
-        for known in lessons.of_check(check.id):
-            if (known.kind, list(known.positions)) == (kind, positions):
-                return known
+        taught = lessons.of_subscription(check.subscription_id)
+        for known in taught:
+            if (known.check_id, known.kind, list(known.positions)) == (check.id, kind, positions):
+                if all(other.kind == kind for other in taught if other.id > known.id):
+                    return known
+                # It must become the latest to win again.
+                lessons.remove(known.id)
         now = runtime.clock.now()
         return lessons.add(check.subscription_id, now, kind, check.id, positions, patterns)

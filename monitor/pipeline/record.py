@@ -167,7 +167,7 @@ def _record_tracking(
     if finding.session:
         tx.of(BrowserSessions).put(state.id, finding.session)
     for lesson in finding.verdict.lessons:
-        tx.of(Lessons).revise(lesson.id, lesson.patterns)
+        tx.of(Lessons).revise(lesson)
     shots = tx.of(Screenshots)
     if finding.screenshot and state.baseline_id and not shots.has(state.baseline_id):
         shots.add(state.baseline_id, finding.screenshot)

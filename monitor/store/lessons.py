@@ -5,9 +5,12 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
 
-from monitor.content.noise.lessons import Lesson, LessonKind, Pattern
+from monitor.content.noise.lessons import Lesson, LessonKind, as_unit
+from monitor.content.noise.patterns import Pattern
+from monitor.domain.changes import ChangeUnit, Ignored
+from monitor.store.checks import LoggedCheck
 from monitor.store.repository import Repository, decode, encode
-from monitor.store.tables import lessons
+from monitor.store.tables import changes, checks, lessons
 
 _c = lessons.c
 _Patterns = tuple[Pattern, ...]
@@ -44,9 +47,29 @@ class Lessons(Repository):
     def of_check(self, check_id: int) -> list[Lesson]:
         return self._list(_c.check_id == check_id)
 
-    def revise(self, lesson_id: int, patterns: Sequence[Pattern]) -> None:
-        update = lessons.update().where(_c.id == lesson_id)
-        self._connection.execute(update, {"patterns": encode(_Patterns, tuple(patterns))})
+    def revise(self, lesson: Lesson) -> None:
+        """Store what a check made of it, unless a reader has undone a part of it meanwhile."""
+        stored = self.get(lesson.id)
+        if stored and stored.positions == lesson.positions:
+            self.put(lesson)
+
+    def put(self, lesson: Lesson) -> None:
+        values = {"positions": [*lesson.positions], "patterns": encode(_Patterns, lesson.patterns)}
+        self._connection.execute(lessons.update().where(_c.id == lesson.id), values)
+
+    def differences_after(self, check: LoggedCheck, limit: int) -> list[list[ChangeUnit]]:
+        """What each later check of its subscription found: of the latest `limit`, oldest first."""
+        query = (
+            select(changes.c.units, checks.c.ignored)
+            .select_from(checks.outerjoin(changes, changes.c.id == checks.c.change_id))
+            .where(checks.c.subscription_id == check.subscription_id, checks.c.id > check.id)
+            .order_by(checks.c.id.desc())
+            .limit(limit)
+        )
+        return [
+            [*decode(list[ChangeUnit], units or []), *map(as_unit, decode(list[Ignored], ignored))]
+            for units, ignored in reversed(self._connection.execute(query).all())
+        ]
 
     def remove(self, lesson_id: int) -> None:
         self._connection.execute(lessons.delete().where(_c.id == lesson_id))

@@ -6,7 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from monitor.content.noise.lessons import Pattern
+from monitor.content.noise.patterns import Pattern
 from monitor.content.noise.shapes import Slot
 from monitor.domain.errors import StoreError
 from monitor.store.database import Database
@@ -42,7 +42,9 @@ def test_lessons_of_schema_0006_go_on_working(database_url, clock):
         tx.of(lambda connection: connection.execute(lessons.insert(), row | {"patterns": [old]}))
     with closing(Database(database_url)) as database, database.read() as tx:
         (lesson,) = tx.of(Lessons).of_subscription(1)
-    assert lesson.patterns == (Pattern("replaced", (Slot(**slot),), "Coil ropes", "Wear a hat"),)
+    assert lesson.patterns == (
+        Pattern("replaced", (Slot("words", 96),), "Coil ropes", "Wear a hat"),
+    )
 
 
 def test_starting_together_migrates_once(database_url):

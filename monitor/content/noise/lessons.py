@@ -1,53 +1,32 @@
-"""Turns a reader's verdict on one difference into a pattern that knows the next of its kind.
+"""What readers have taught a subscription, and what that says of the differences of a check."""
 
-Patterns that hide are narrow and those that report are wide, as a missed change costs more than
-a false alert. They are stored as JSON: a new field needs a default, and none may be renamed.
-"""
-
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from monitor.content.memory import fingerprint
-from monitor.content.noise.shapes import (
-    Shape,
-    Slot,
-    fits,
-    is_anchored,
-    shape_of_edit,
-    shape_of_text,
+from monitor.content.noise.following import follow, replacement
+from monitor.content.noise.patterns import (
+    Pattern,
+    Taught,
+    clause_hashes,
+    covers,
+    likeness,
+    noise_pattern,
+    pattern_of,
+    share_a_place,
+    wants,
 )
-from monitor.content.page import SEPARATOR
+from monitor.content.noise.shapes import (
+    clauses,
+    shape_of_edit,
+)
 from monitor.domain.changes import ChangeKind, ChangeUnit, Differences, Ignored
-from monitor.text.facts import terms
 
 LessonKind = Literal["noise", "report"]
-Taught = Literal["report", "noise", "unlike"]
-"""`unlike`: it stands where noise was marked, but is not like what was marked."""
 MARKED_AS_NOISE = "marked as noise"
 
-_TRAIL = 8
-_EXAMPLE = 300
-_ALIKE = 60
-
-
-@dataclass(frozen=True, slots=True)
-class Pattern:
-    form: Literal["edit", "field", "replaced", "presence", "ignored"]
-    """`edit`: a block's slots get new values. `field`: so do one field's, in any listing item.
-    `replaced`: one block is replaced, and is known only by what it last said. `presence`: a block
-    comes or goes. `ignored`: a difference that is to be reported after all."""
-    shape: Shape
-    old: str | None
-    new: str | None
-    """With `old`, the start of the example."""
-    heading: str | None = None
-    reason: str | None = None
-    trail: tuple[str, ...] = ()
-    """Hashes of what a replaced block said. Several, as a check may be cut off and repeated."""
+_MOST_CLAUSES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +38,10 @@ class Lesson:
     check_id: int | None
     """The check that it was taught on, for as long as that is kept."""
     positions: tuple[int, ...]
-    """Among that check's units for `noise`, among its ignored differences for `report`."""
+    """Among that check's units for `noise`, among its ignored differences for `report`.
+
+    Noise that was taught on an ignored difference counts back from the end of those, from -1.
+    """
     patterns: tuple[Pattern, ...]
 
 
@@ -71,21 +53,30 @@ def consult(
 ) -> tuple[list[Taught | None], tuple[Lesson, ...]]:
     """What readers have said of each difference, and the lessons that have changed by it.
 
-    `reasons` says why each would be ignored without lessons. Where two disagree, "report" wins.
+    `reasons` says why each would be ignored without lessons. `lessons` come oldest first, and
+    where two disagree the later wins.
     """
-    masked = [_masked(unit, hide) for unit in units]
-    loud = [position for position, reason in enumerate(reasons) if reason is None]
-    found, revised = _find_all_noise(lessons, [masked[position] for position in loud])
-    hidden = {loud[position] for position in found}
-    wanted = [one for lesson in lessons if lesson.kind == "report" for one in lesson.patterns]
-    said: list[Taught | None] = []
-    for position, unit in enumerate(masked):
-        reason = MARKED_AS_NOISE if position in hidden else reasons[position]
-        if reason and any(is_wanted(one, Ignored(reason, unit.old, unit.new)) for one in wanted):
-            said.append("report")
-        else:
-            said.append("noise" if position in hidden else None)
-    return said, revised
+    said: list[Taught | None] = [None] * len(units)
+    masked = [_masked(unit, hide) for unit in units] if lessons else []
+    revised = []
+    for lesson in lessons:
+        patterns = []
+        for pattern in lesson.patterns:
+            taken, followed = follow(pattern, masked)
+            patterns.append(followed)
+            for position, unit in enumerate(masked):
+                is_hidden = said[position] in ("noise", "unlike")
+                if lesson.kind == "report":
+                    reason = MARKED_AS_NOISE if is_hidden else None
+                    if position in taken or wants(pattern, unit, reasons[position], reason):
+                        said[position] = "report"
+                elif covers(followed, unit):
+                    said[position] = "noise"
+                elif position in taken and said[position] != "noise":
+                    said[position] = likeness(pattern, *taken[position]) or said[position]
+        if tuple(patterns) != lesson.patterns:
+            revised.append(replace(lesson, patterns=tuple(patterns)))
+    return said, tuple(revised)
 
 
 def apply_lessons(
@@ -93,7 +84,7 @@ def apply_lessons(
 ) -> tuple[Differences, tuple[Lesson, ...]]:
     if not lessons:
         return found, ()
-    units = [*found.changes, *map(_as_unit, found.ignored)]
+    units = [*found.changes, *map(as_unit, found.ignored)]
     reasons = [*(None for _ in found.changes), *(one.reason for one in found.ignored)]
     said, revised = consult(lessons, units, reasons, hide)
     changes, ignored = [], []
@@ -106,155 +97,79 @@ def apply_lessons(
     return found.sorted_into(changes, ignored), revised
 
 
-def _find_all_noise(
-    lessons: Sequence[Lesson], units: Sequence[ChangeUnit]
-) -> tuple[set[int], tuple[Lesson, ...]]:
-    hidden: set[int] = set()
-    revised = []
-    for lesson in lessons:
-        if lesson.kind == "noise":
-            found = [find_noise(pattern, units) for pattern in lesson.patterns]
-            hidden.update(*(positions for positions, _ in found))
-            if (patterns := tuple(pattern for _, pattern in found)) != lesson.patterns:
-                revised.append(replace(lesson, patterns=patterns))
-    return hidden, tuple(revised)
-
-
-def _masked(unit: ChangeUnit, hide: Callable[[str], str]) -> ChangeUnit:
-    old, new, heading = (text and hide(text) for text in (unit.old, unit.new, _heading(unit)))
-    return replace(unit, old=old, new=new, heading=heading, marked_heading=None)
-
-
-def _heading(unit: ChangeUnit) -> str | None:
-    """The heading that the markup names. An implied one is a guess, and may be the noise itself."""
-    return unit.heading if unit.marked_heading is None else unit.marked_heading or None
-
-
-def _as_unit(difference: Ignored) -> ChangeUnit:
+def as_unit(difference: Ignored) -> ChangeUnit:
     old, new = difference.old, difference.new
     kind: ChangeKind = "changed" if old and new else "added" if new else "deleted"
-    return ChangeUnit(kind, old, new, spot=difference.spot)
+    return ChangeUnit(kind, old, new, heading=difference.heading, spot=difference.spot)
 
 
-def noise_patterns(units: Sequence[ChangeUnit]) -> list[Pattern]:
-    units = [_masked(unit, str) for unit in units]
-    swaps = list(_swaps(units))
-    swapped = {position for pair in swaps for position in pair}
-    patterns = [
-        _replaced(units[gone].old or "", units[come].new or "", units[come].heading)
-        for gone, come in swaps
-    ]
-    patterns += [_noise(unit) for position, unit in enumerate(units) if position not in swapped]
-    return list({(one.form, one.shape, one.heading, one.trail): one for one in patterns}.values())
+def noise_patterns(units: Sequence[ChangeUnit], positions: Iterable[int]) -> list[Pattern]:
+    """For those that were chosen among the differences of one check."""
+    positions = list(positions)
+    patterns = {}
+    for position in positions:
+        both = replacement(units, position)
+        sides = [side for at in both if at in positions for side in (units[at].old, units[at].new)]
+        pattern = noise_pattern(replace(units[both[-1]], old=units[both[0]].old))
+        marked = clause_hashes(pattern, [one for side in sides for one in clauses(side or "")])
+        key = (pattern.shape, pattern.heading) if pattern.form == "field" else both
+        patterns[key] = replace(pattern, marked=marked[:_MOST_CLAUSES])
+    return list(patterns.values())
 
 
 def report_pattern(ignored: Ignored) -> Pattern:
     old, new = ignored.old, ignored.new
     shape = shape_of_edit(old, new) if old and new else ()
-    return Pattern("ignored", shape, _start(old), _start(new), reason=ignored.reason)
-
-
-def find_noise(pattern: Pattern, units: Sequence[ChangeUnit]) -> tuple[set[int], Pattern]:
-    """The positions of the units that it hides, and the pattern as it stands after them."""
-    if pattern.form != "replaced":
-        return {i for i, unit in enumerate(units) if _hides(pattern, unit)}, pattern
-    edits = ((i, i) for i, unit in enumerate(units) if unit.kind == "changed")
-    for gone, come in (*edits, *_swaps(units)):
-        old, new = units[gone].old or "", units[come].new or ""
-        is_there = _is_under(pattern, units[come]) and fingerprint(old) in pattern.trail
-        if is_there and fits(pattern.shape, new):
-            trail = (*pattern.trail, fingerprint(new))[-_TRAIL:]
-            return {gone, come}, replace(pattern, trail=trail)
-    return set(), pattern
+    return replace(pattern_of("ignored", shape, as_unit(ignored)), reason=ignored.reason)
 
 
 def is_wanted(pattern: Pattern, ignored: Ignored) -> bool:
     """Whether a pattern from `report_pattern` asks for this difference."""
-    from rapidfuzz.fuzz import ratio
+    return wants(pattern, as_unit(ignored), ignored.reason)
 
-    if not set(ignored.reason.split(", ")) & set((pattern.reason or "").split(", ")):
-        return False
-    if not (pattern.old and pattern.new):
-        return (not ignored.old, not ignored.new) == (not pattern.old, not pattern.new)
-    texts = [text for text in (ignored.old, ignored.new) if text]
-    if is_anchored(pattern.shape) and any(fits(pattern.shape, text) for text in texts):
+
+def caught_up(patterns: Iterable[Pattern], units: Sequence[ChangeUnit]) -> list[Pattern]:
+    """The patterns as they stand after a check that found these differences."""
+    return [follow(pattern, units)[1] for pattern in patterns]
+
+
+def is_overruled(lesson: Lesson, lessons: Iterable[Lesson]) -> bool:
+    """Whether later lessons say the opposite of every block that this one knows."""
+    rivals = _rivals(lesson, lessons)
+    return all(any(_overrules(rival, own) for rival in rivals) for own in lesson.patterns)
+
+
+def standing_positions(
+    lesson: Lesson, units: Sequence[ChangeUnit], lessons: Sequence[Lesson]
+) -> list[int]:
+    """Those of its positions of which no later lesson says the opposite."""
+    if len(lesson.positions) == 1:
+        return [] if is_overruled(lesson, lessons) else [*lesson.positions]
+    rivals = _rivals(lesson, lessons)
+    return [
+        position
+        for position in lesson.positions
+        if position < len(units)
+        and not any(wants(rival, units[position], MARKED_AS_NOISE) for rival in rivals)
+    ]
+
+
+def _rivals(lesson: Lesson, lessons: Iterable[Lesson]) -> list[Pattern]:
+    later = [one for one in lessons if one.id > lesson.id and one.kind != lesson.kind]
+    return [pattern for one in later for pattern in one.patterns]
+
+
+def _overrules(later: Pattern, earlier: Pattern) -> bool:
+    example = ChangeUnit("changed", earlier.old, earlier.new, spot=earlier.spot)
+    if later.form == "ignored" and wants(later, example, MARKED_AS_NOISE):
         return True
-    example = _without_figures(pattern.new)
-    return any(ratio(example, _without_figures(text[:_EXAMPLE])) >= _ALIKE for text in texts)
+    is_same_text = bool(later.trail) and later.trail[-1:] == earlier.trail[-1:]
+    return is_same_text and (
+        share_a_place(later.spot, earlier.spot) or not (later.spot and earlier.spot)
+    )
 
 
-def _noise(unit: ChangeUnit) -> Pattern:
-    old, new = unit.old or "", unit.new or ""
-    example = _start(unit.old), _start(unit.new)
-    is_item = unit.title and (unit.form == "item" or not (unit.form == "row" or unit.columns))
-    if unit.kind != "changed":
-        # Linked items that differ only in a number are different items: "Notice 14", "Notice 15".
-        shape = (old or new,) if is_item else shape_of_text(old or new)
-        return Pattern("presence", shape, *example, unit.heading)
-    if is_item and (field := _edited_field(old, new)) and not terms(" ".join(field)):
-        shape = shape_of_edit(*field)
-        is_count = all(part.kind == "number" for part in shape if isinstance(part, Slot))
-        if is_count and is_anchored(shape) and unit.title not in field:
-            return Pattern("field", shape, *example, unit.heading)
-    shape = shape_of_edit(old, new)
-    if is_anchored(shape):
-        return Pattern("edit", shape, *example, unit.heading)
-    return _replaced(old, new, unit.heading)
-
-
-def _replaced(old: str, new: str, heading: str | None) -> Pattern:
-    shape = shape_of_edit(old, new)
-    if any(isinstance(part, Slot) and part.kind == "words" for part in shape):
-        shape = _loosened(shape, old, new)
-    trail = (fingerprint(old), fingerprint(new))
-    return Pattern("replaced", shape, _start(old), _start(new), heading, trail=trail)
-
-
-def _loosened(shape: Shape, old: str, new: str) -> Shape:
-    """What two unrelated texts share, such as a full stop, the third need not."""
-    slots = [part for part in shape if isinstance(part, Slot)]
-    facts = any(slot.facts for slot in slots) or bool(terms(f"{old} {new}"))
-    return (Slot("words", 6 * max(len(old), len(new)), facts),)
-
-
-def _is_under(pattern: Pattern, unit: ChangeUnit) -> bool:
-    """A stored pattern may know a CSV's header row as its heading."""
-    if pattern.heading and unit.columns and not unit.heading:
-        return f"{pattern.heading}{SEPARATOR}".startswith(SEPARATOR.join(unit.columns) + SEPARATOR)
-    return unit.heading == pattern.heading
-
-
-def _hides(pattern: Pattern, unit: ChangeUnit) -> bool:
-    old, new = unit.old or "", unit.new or ""
-    if not _is_under(pattern, unit) or (unit.kind == "changed") == (pattern.form == "presence"):
-        return False
-    if pattern.form == "presence":
-        return fits(pattern.shape, old or new)
-    sides = _edited_field(old, new) if pattern.form == "field" else (old, new)
-    return sides is not None and all(fits(pattern.shape, side) for side in sides)
-
-
-def _edited_field(old: str, new: str) -> tuple[str, str] | None:
-    """If the two differ in just one field, that field of each."""
-    was, now = old.split(SEPARATOR), new.split(SEPARATOR)
-    edited = [pair for pair in zip(was, now, strict=False) if pair[0] != pair[1]]
-    return edited[0] if len(was) == len(now) > 1 and len(edited) == 1 else None
-
-
-def _swaps(units: Sequence[ChangeUnit]) -> Iterator[tuple[int, int]]:
-    """Where exactly one block went and one came under a heading."""
-    found: dict[tuple[str | None, str], list[int]] = defaultdict(list)
-    for position, unit in enumerate(units):
-        found[unit.heading, unit.kind].append(position)
-    for (heading, kind), gone in found.items():
-        come = found.get((heading, "added"), [])
-        if kind == "deleted" and len(gone) == len(come) == 1:
-            yield gone[0], come[0]
-
-
-def _without_figures(text: str) -> str:
-    return re.sub(r"\d[\d.,:]*", "#", text)
-
-
-def _start(text: str | None) -> str | None:
-    return text and text[:_EXAMPLE]
+def _masked(unit: ChangeUnit, hide: Callable[[str], str]) -> ChangeUnit:
+    texts = (unit.old, unit.new, unit.heading, unit.marked_heading)
+    old, new, heading, marked = (text and hide(text) for text in texts)
+    return replace(unit, old=old, new=new, heading=heading, marked_heading=marked)

@@ -4,6 +4,7 @@ These values are stored as JSON: a new field needs a default, and none may be re
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +26,7 @@ _VALUES: dict[SlotKind, str] = {
 # Stands for a whole date while words are compared, so that "5 May" and "6 May" share nothing.
 _STAND_IN = 0xF0000
 _MOST_DATES = 1000
+_CLAUSE_END = re.compile(r"(?<=[.!?:;,|؟،।]) |(?<=[。！？：；，])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +34,6 @@ class Slot:
     kind: SlotKind
     room: int = 0
     """For words: how wide they may be."""
-    facts: bool = False
-    """For words: whether they may state a price, a deadline or a status, as the example's did."""
 
 
 Shape = tuple[str | Slot, ...]
@@ -63,8 +63,21 @@ def shape_of_text(text: str) -> Shape:
 def is_anchored(shape: Shape) -> bool:
     """Whether enough words stayed to tell this block from its neighbours."""
     fixed = "".join(part for part in shape if isinstance(part, str))
-    is_free = any(isinstance(part, Slot) and part.kind == "words" for part in shape)
-    return width("".join(filter(str.isalpha, fixed))) >= (10 if is_free else 4)
+    return width("".join(filter(str.isalpha, fixed))) >= (10 if is_free(shape) else 4)
+
+
+def is_free(shape: Iterable[str | Slot]) -> bool:
+    """Whether words moved, and not only figures."""
+    return any(isinstance(part, Slot) and part.kind == "words" for part in shape)
+
+
+def has_figures(shape: Shape) -> bool:
+    return any(isinstance(part, Slot) and part.kind != "words" for part in shape)
+
+
+def room(shape: Shape) -> int:
+    """How wide a text of this shape may be, without its figures."""
+    return sum(width(part) if isinstance(part, str) else part.room for part in shape)
 
 
 def fits(shape: Shape, text: str) -> bool:
@@ -84,20 +97,64 @@ def fits(shape: Shape, text: str) -> bool:
     return at == len(text)
 
 
+def moves_same_figures(shape: Shape, old: str, new: str) -> bool:
+    """Whether only figures in the shape's slots moved, though the rest has since been edited.
+
+    A slot is known by all the words before it, or by all those after it.
+    """
+    if all(fits(shape, side) for side in (old, new)):
+        return True
+    edit = shape_of_edit(old, new)
+    if is_free(edit):
+        return False
+    (then, taught), (now, moved) = _outline(shape), _outline(edit)
+    known = set()
+    for at, kind in taught:
+        before, after = then[: at + 1], then[at:]
+        if then == now or (now.startswith(before) and is_anchored((before,))):
+            known.add((at, kind))
+        elif now.endswith(after) and is_anchored((after,)):
+            known.add((len(now) - len(after), kind))
+    return bool(moved) and moved <= known
+
+
+def clauses(text: str) -> list[str]:
+    return [clause for part in _CLAUSE_END.split(text) if (clause := part.strip())]
+
+
+def fixed_clauses(shape: Shape) -> list[str]:
+    """The labels and sentences in which nothing moved."""
+    text = "".join(part if isinstance(part, str) else "\0" for part in shape)
+    return [one for one in clauses(text) if "\0" not in one and any(map(str.isalnum, one))]
+
+
+def without_figures(text: str) -> str:
+    return pattern(rf"{_MOMENT}|{_NUMBER}").sub("#", text)
+
+
+def kinds_of_fact(text: str) -> set[str]:
+    tests = {"terms": terms, "status": has_status, "obligation": has_obligation}
+    return {kind for kind, is_in in tests.items() if is_in(text)}
+
+
 def spelled(shape: Shape) -> str:
     return "".join(p if isinstance(p, str) else "…" if p.kind == "words" else "#" for p in shape)
+
+
+def _outline(shape: Shape) -> tuple[str, set[tuple[int, SlotKind]]]:
+    """Its text with a mark for every figure, and which of those marks are slots."""
+    text, slots = "", set()
+    for part in shape:
+        if isinstance(part, Slot):
+            slots.add((len(text), part.kind))
+        text += without_figures(part) if isinstance(part, str) else "#"
+    return text, slots
 
 
 def _end_of_words(slot: Slot, rest: Shape, text: str, start: int) -> int:
     following = rest[0] if rest and isinstance(rest[0], str) else ""
     end = len(text) - len(following) if len(rest) <= 1 else text.find(following, start)
-    words = text[start:end]
-    is_alike = width(words) <= slot.room and (slot.facts or not _states_facts(words))
-    return end if end >= start and is_alike else -1
-
-
-def _states_facts(text: str) -> bool:
-    return bool(terms(text)) or has_status(text) or has_obligation(text)
+    return end if end >= start and width(text[start:end]) <= slot.room else -1
 
 
 def _runs(old: str, new: str) -> list[tuple[str, str]]:
@@ -121,7 +178,7 @@ def _runs(old: str, new: str) -> list[tuple[str, str]]:
 
 def _cut(runs: list[tuple[str, str]]) -> Shape:
     pieces: list[list[str | Slot]] = [[was] if was == now else _edit(was, now) for was, now in runs]
-    free = [i for i, piece in enumerate(pieces) if _is_words(piece)]
+    free = [i for i, piece in enumerate(pieces) if is_free(piece)]
     if len(free) > 1:
         span = runs[free[0] : free[-1] + 1]
         kept = sum(len(was) for was, now in span if was == now)
@@ -136,10 +193,6 @@ def _cut(runs: list[tuple[str, str]]) -> Shape:
         else:
             parts.append(part)
     return tuple(parts)
-
-
-def _is_words(piece: list[str | Slot]) -> bool:
-    return any(isinstance(part, Slot) and part.kind == "words" for part in piece)
 
 
 def _edit(was: str, now: str) -> list[str | Slot]:
@@ -158,5 +211,4 @@ def _edit(was: str, now: str) -> list[str | Slot]:
 
 
 def _words_slot(was: str, now: str) -> Slot:
-    room = 3 * max(width(was), width(now), 4)
-    return Slot("words", room, _states_facts(was) or _states_facts(now))
+    return Slot("words", 3 * max(width(was), width(now), 4))

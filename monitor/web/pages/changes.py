@@ -1,10 +1,12 @@
 """One change with all that stands behind it, and teaching from it."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from monitor.content.noise.lessons import Lesson
+from monitor.content.noise.lessons import standing_positions
+from monitor.domain.changes import ChangeUnit
 from monitor.domain.errors import no_such
 from monitor.history import inbox
 from monitor.history.inbox import screenshots_of_change
@@ -12,6 +14,8 @@ from monitor.history.prices import ruled_by_prices
 from monitor.history.search import matching_units
 from monitor.history.timeline import open_check
 from monitor.manage import lessons
+from monitor.runtime.runtime import Runtime
+from monitor.store.checks import LoggedCheck
 from monitor.web.deps import CurrentRuntime
 from monitor.web.pages.brief import points_of
 from monitor.web.pages.rendering import Back, Id, Number, Words, go_to, one_page, page
@@ -29,6 +33,7 @@ def change_page(
     point: Annotated[int, Query(ge=0)] = 0,
     units: Number = 1,
     ignored: Number = 1,
+    doubtful: Number = 1,
     show: str = "",
     long: bool = False,
     q: Words = "",
@@ -54,13 +59,11 @@ def change_page(
         },
         units=one_page(change.units, units, behind, _UNITS_TO_PRINT if long else _UNITS),
         long=long,
-        ignored=one_page(check.ignored if check else (), ignored),
         show_ignored=show == "ignored",
-        taught=_by_position(opened.lessons),
         ruled_units=ruled_units,
-        ruled_ignored=ruled_by_prices(runtime, check, check.ignored) if check else set(),
         markable_at_once=markable if 1 < len(markable) <= lessons.MOST_UNITS else [],
         pictures=screenshots_of_change(runtime, change_id),
+        **_teaching(runtime, check, change.units, ignored, doubtful),
     )
 
 
@@ -76,16 +79,15 @@ def screenshot(
 
 @router.get("/checks/{check_id}")
 def check_page(
-    request: Request, runtime: CurrentRuntime, check_id: Id, ignored: Number = 1
+    request: Request,
+    runtime: CurrentRuntime,
+    check_id: Id,
+    ignored: Number = 1,
+    doubtful: Number = 1,
 ) -> Response:
-    check, taught = open_check(runtime, check_id)
+    check, _ = open_check(runtime, check_id)
     return page(
-        request,
-        "check.html",
-        check=check,
-        ignored=one_page(check.ignored, ignored),
-        taught=_by_position(taught),
-        ruled_ignored=ruled_by_prices(runtime, check, check.ignored),
+        request, "check.html", check=check, **_teaching(runtime, check, (), ignored, doubtful)
     )
 
 
@@ -100,6 +102,14 @@ def mark_noise(
     return go_to(back)
 
 
+@router.post("/checks/{check_id}/noise")
+def confirm_noise(
+    runtime: CurrentRuntime, check_id: Id, position: Annotated[int, Form()], back: Back = "/"
+) -> Response:
+    lessons.confirm_noise(runtime, check_id, position)
+    return go_to(back)
+
+
 @router.post("/checks/{check_id}/report")
 def always_report(
     runtime: CurrentRuntime, check_id: Id, position: Annotated[int, Form()], back: Back = "/"
@@ -109,10 +119,37 @@ def always_report(
 
 
 @router.post("/lessons/{lesson_id}/undo")
-def undo(runtime: CurrentRuntime, lesson_id: Id, back: Back = "/") -> Response:
-    lessons.undo_lesson(runtime, lesson_id)
+def undo(
+    runtime: CurrentRuntime,
+    lesson_id: Id,
+    position: Annotated[int | None, Form()] = None,
+    back: Back = "/",
+) -> Response:
+    lessons.undo_lesson(runtime, lesson_id, position)
     return go_to(back)
 
 
-def _by_position(taught: list[Lesson]) -> dict[tuple[str, int], Lesson]:
-    return {(lesson.kind, position): lesson for lesson in taught for position in lesson.positions}
+def _teaching(
+    runtime: Runtime,
+    check: LoggedCheck | None,
+    units: Sequence[ChangeUnit],
+    ignored_page: int,
+    doubtful_page: int,
+) -> dict[str, Any]:
+    """What a check set aside, and the lessons that were taught on it and still hold."""
+    ignored = check.ignored if check else ()
+    doubtful = [position for position, one in enumerate(ignored) if one.doubtful]
+    plain = [position for position, one in enumerate(ignored) if not one.doubtful]
+    every = lessons.list_lessons(runtime, check.subscription_id) if check else []
+    return {
+        "doubtful": one_page(ignored, doubtful_page, doubtful),
+        "ignored": one_page(ignored, ignored_page, plain),
+        "can_learn": check is not None and lessons.can_learn(runtime, check),
+        "ruled_ignored": ruled_by_prices(runtime, check, ignored) if check else set(),
+        "taught": {
+            (lesson.kind, position): lesson
+            for lesson in every
+            if check and lesson.check_id == check.id
+            for position in standing_positions(lesson, units, every)
+        },
+    }

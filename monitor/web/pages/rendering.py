@@ -12,6 +12,7 @@ from fastapi import Form, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from monitor.content.noise.lessons import is_overruled
 from monitor.content.noise.shapes import spelled
 from monitor.history.as_json import subscription_condition
 from monitor.history.inbox import MOST_COUNTED, count_unread
@@ -65,6 +66,7 @@ def templates() -> Environment:
         sparkline=sparkline,
         condition=subscription_condition,
     )
+    environment.tests["overruled"] = is_overruled
     languages = [(code, language.own_name) for code, language in LANGUAGES.items()]
     environment.globals.update(
         link=link, redline=redline.redline, most_counted=MOST_COUNTED, languages=languages
