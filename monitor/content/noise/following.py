@@ -89,10 +89,7 @@ def _find_gone(
         bare, whole = trail_of(unit.old or "")
         if whole in pattern.trail[-2:] or bare in pattern.trail[-1:]:
             return position
-    for position, unit in near:
-        if _has_taken_over(pattern, units, position):
-            return position
-    return None
+    return next((at for at, _ in near if _has_taken_over(pattern, units, at)), None)
 
 
 def _is_near(pattern: Pattern, unit: ChangeUnit, headings: Iterable[str | None]) -> bool:

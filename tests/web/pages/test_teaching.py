@@ -90,7 +90,7 @@ def test_a_program_teaches_on_a_doubt_and_undoes_one_row(harbour):
     harbour.show(A, "Boats in port: 12")
     harbour.show(B, "Boats in port: 15")
     harbour.mark()
-    assert api.delete("/api/v1/lessons/1", params={"position": 7}).status_code == 400
+    assert api.delete("/api/v1/lessons/1", params={"position": 7}).status_code == 422
     assert api.delete("/api/v1/lessons/1", params={"position": 1}).status_code == 204
     assert harbour.show(C, "Boats in port: 15") == "doubtful"
     doubt = {"check_id": int(harbour.latest_check().split("/")[-1]), "position": 0}
