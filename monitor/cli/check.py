@@ -90,6 +90,8 @@ def digest(
         for name in names:
             composed = compose_now(runtime, name)
             holds = counted(len(composed.changes), "change") if composed else "nothing new"
+            if composed and composed.doubt_count:
+                holds += f", {counted(composed.doubt_count, 'doubtful spot')}"
             say(f"{name}: {holds}")
         sweep = Sweep(runtime)
         sweep.send(channels=names)

@@ -60,6 +60,9 @@ def history(
     ignored: Annotated[
         bool, typer.Option("--ignored", help="Show what was ignored as noise, and why.")
     ] = False,
+    doubtful: Annotated[
+        bool, typer.Option("--doubtful", help="Show what was set aside on a guess.")
+    ] = False,
     change: Annotated[
         int | None, typer.Option(metavar="ID", min=1, max=_LARGEST_ID, help="One change, whole.")
     ] = None,
@@ -78,20 +81,21 @@ def history(
         if change is not None:
             items = [records.one_change(runtime, change)]
         else:
-            items = history_as_configured(runtime, name, limit, ignored=ignored)
+            items = history_as_configured(runtime, name, limit, ignored=ignored, doubtful=doubtful)
     if not items and not as_json:
-        say("Nothing has been ignored." if ignored else "Nothing has been recorded yet.")
+        nothing = "Nothing has been ignored." if ignored else "Nothing has been recorded yet."
+        say("Nothing is doubtful." if doubtful else nothing)
     for item in items:
         prefix = f"{when(item.check.at, zone)}  "
         if as_json:
             print_json(history_json(item))
             continue
-        if ignored:
+        if ignored or doubtful:
             show_result(replace(item.result, changes=()), None, prefix=prefix)
         else:
             show_result(item.result, item.summary, prefix=prefix, whole=change is not None)
-        if ignored or change is not None:
-            show_ignored(item.check.ignored)
+        if ignored or doubtful or change is not None:
+            show_ignored(one for one in item.check.ignored if one.doubtful or not doubtful)
 
 
 def deliveries(

@@ -86,7 +86,9 @@ def show_result(
     if result.change_id:
         notes.append(f"change {result.change_id}")
     if result.ignored:
-        notes.append(f"{counted(len(result.ignored), 'difference')} ignored")
+        doubtful = sum(one.doubtful for one in result.ignored)
+        share = f" ({doubtful} doubtful)" if doubtful else ""
+        notes.append(f"{counted(len(result.ignored), 'difference')} ignored{share}")
     status = badge(result.status)
     status.pad_right(10 - len(result.status))
     note = text(f"  {', '.join(notes)}" if notes else "", "" if result.error else "dim")
@@ -118,7 +120,11 @@ def _not_quoted(units: Sequence[ChangeUnit], summary: Summary | None) -> Sequenc
 
 def show_ignored(ignored: Iterable[Ignored]) -> None:
     for one in ignored:
-        line(text(f"{one.reason}: ", "cyan"), _difference(one.old, one.new), indent=2)
+        mark = text("doubtful, " if one.doubtful else "", "yellow")
+        heading = text(f"{one.heading} › " if one.heading else "", "dim")
+        line(
+            mark, text(f"{one.reason}: ", "cyan"), _difference(one.old, one.new, heading), indent=2
+        )
 
 
 def _show_summary(summary: Summary, page_url: str | None) -> None:

@@ -1,11 +1,12 @@
 """What channels are told. These values are stored as JSON, like those in `changes`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from monitor.domain.changes import ChangeUnit, Notice
+from monitor.domain.spots import Example
 from monitor.domain.summary import Summary
 
 
@@ -75,6 +76,20 @@ def held_back_from(changes: Iterable[ChangeDetected]) -> tuple[HeldBack, ...]:
 
 
 @dataclass(frozen=True, slots=True)
+class Doubt:
+    """A spot in which differences were set aside on a guess."""
+
+    subscription_id: int
+    source: Source
+    spot: str
+    moves: int
+    """The checks that found it changed."""
+    examples: tuple[Example, ...]
+    """The most telling of its wordings."""
+    example_count: int
+
+
+@dataclass(frozen=True, slots=True)
 class DigestReady:
     at: datetime
     since: datetime
@@ -87,6 +102,11 @@ class DigestReady:
     """Changes that were held back as outside their subscription's goal."""
     held_back: tuple[HeldBack, ...] = ()
     """The headlines of those changes, and of what was held back from the others."""
+    doubts: tuple[Doubt, ...] = ()
+    """The first of `doubt_count`."""
+    doubt_count: int = 0
+    marked: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    """By change, the units that had been marked as noise. No channel is told those."""
     type: Literal["digest.ready"] = "digest.ready"
 
 

@@ -1,12 +1,15 @@
 """The next digest as a page, without sending it or taking its items."""
 
+from dataclasses import replace
 from datetime import timedelta
 
-from monitor.domain.events import DigestReady, held_back_from
+from monitor.domain.events import DigestReady
 from monitor.notify.mail_parts import render_digest_html
-from monitor.pipeline.digest import next_digest
+from monitor.pipeline.channel_filters import UNFILTERED, digest_for
+from monitor.pipeline.digest import digest_of, next_digest
 from monitor.pipeline.routing import envelope_for
 from monitor.runtime.runtime import Runtime
+from monitor.store.spots import DOUBTFUL, Spots, SpotScope
 
 
 def preview_digest(runtime: Runtime, channel: str | None) -> str:
@@ -19,8 +22,8 @@ def _last_day(runtime: Runtime) -> DigestReady:
     now = runtime.clock.now()
     since = now - timedelta(days=1)
     with runtime.database.read() as tx:
-        events = [change.event() for change in tx.changes.summarized_since(since)]
+        changes = tx.changes.summarized_since(since)
+        spots = tx.of(Spots).latest(SpotScope(DOUBTFUL, moved_after=since), None)
+        digest = digest_of(tx, runtime.catalog.entries, since, now, changes, spots)
         ignored = sum(tx.checks.ignored_counts(since, now).values())
-    relevant = tuple(event for event in events if not event.summary.irrelevant_because)
-    irrelevant = len(events) - len(relevant)
-    return DigestReady(now, since, relevant, (), ignored, irrelevant, held_back_from(events))
+    return digest_for(UNFILTERED, replace(digest, since=since, ignored_count=ignored))

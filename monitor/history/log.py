@@ -14,6 +14,7 @@ from monitor.pipeline.sync.subscriptions import match_rows, new_row, revised_due
 from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
 from monitor.store.checks import LoggedCheck
+from monitor.store.spots import DOUBTFUL, Spots, SpotScope
 from monitor.store.subscriptions import SubscriptionState
 
 log = logging.getLogger(__name__)
@@ -81,12 +82,17 @@ def subscriptions_to_check(
 
 
 def history(
-    runtime: Runtime, name: str | None, limit: int, *, ignored: bool = False
+    runtime: Runtime, name: str | None, limit: int, *, ignored: bool = False, doubtful: bool = False
 ) -> list[HistoryItem]:
-    """Newest first."""
+    """Newest first. With `doubtful`, the latest check for each wording of each doubtful spot."""
     own_id = find_subscriptions(runtime, [name], removed_too=True)[0].id if name else None
     with runtime.database.read() as tx:
-        checks = tx.checks.latest(limit, subscription_id=own_id, ignored=ignored)
+        if doubtful:
+            spots = tx.of(Spots).latest(SpotScope(DOUBTFUL, own_id), None)
+            ids = {example.check_id for spot in spots for example in spot.examples}
+            checks = tx.checks.by_ids(sorted(ids)[-limit:])
+        else:
+            checks = tx.checks.latest(limit, subscription_id=own_id, ignored=ignored)
         changes = tx.changes.by_ids([check.change_id for check in checks if check.change_id])
     by_id = {change.id: change for change in changes}
     return [HistoryItem(check, by_id.get(check.change_id or 0)) for check in checks]
@@ -127,7 +133,7 @@ def subscriptions_as_configured(runtime: Runtime) -> list[SubscriptionState]:
 
 
 def history_as_configured(
-    runtime: Runtime, name: str | None, limit: int, *, ignored: bool
+    runtime: Runtime, name: str | None, limit: int, *, ignored: bool, doubtful: bool = False
 ) -> list[HistoryItem]:
     """`name` may be one that only the file has so far."""
     for state in subscriptions_as_configured(runtime) if name else ():
@@ -137,5 +143,5 @@ def history_as_configured(
             if not stored:
                 return []
             if name == state.name:
-                return history(runtime, stored[0].name, limit, ignored=ignored)
-    return history(runtime, name, limit, ignored=ignored)
+                return history(runtime, stored[0].name, limit, ignored=ignored, doubtful=doubtful)
+    return history(runtime, name, limit, ignored=ignored, doubtful=doubtful)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from monitor.domain.events import ChangeDetected, DigestReady, Event
+from monitor.domain.events import ChangeDetected, DigestReady, Event, Source
 from monitor.notify import briefs
 from monitor.notify.channel import Envelope
 from monitor.notify.digest import digest_report
@@ -35,8 +35,13 @@ def _language_of(event: Event) -> str:
         return event.summary.language
     if isinstance(event, DigestReady):
         votes = Counter(_language_of(item)[:2] for item in event.changes or event.failing)
+        votes = votes or Counter(_language_of_name(doubt.source) for doubt in event.doubts)
         return next((code for code in votes if votes[code] * 2 > votes.total()), "en")
-    name = f"{event.source.name} {event.source.title or ''}"
+    return _language_of_name(event.source)
+
+
+def _language_of_name(source: Source) -> str:
+    name = f"{source.name} {source.title or ''}"
     japanese = re.search("[\u3040-\u30ff]", name)
     return "zh" if re.search("[\u4e00-\u9fff]", name) and not japanese else "en"
 

@@ -12,6 +12,7 @@ from monitor.domain.events import ChangeDetected, DigestReady
 from monitor.domain.summary import IMPORTANCES
 from monitor.notify import briefs
 from monitor.notify.briefs import Point, name_of, page_of
+from monitor.notify.doubts import doubts_section
 from monitor.notify.health import trouble_rows
 from monitor.notify.report import Link, Report, Retelling, Row, Section
 from monitor.notify.stories import own_words, stories_of
@@ -44,6 +45,7 @@ def digest_report(
         *choice.sections(),
         briefs.held_back_section(digest.held_back, public_url, t),
         Section(t.gettext("Needs attention"), tuple(attention)),
+        doubts_section(digest, public_url, t),
     )
     closing = _said_once(digest, lambda change, t: [briefs.note_of(change, t)], t)
     if ignored := digest.ignored_count:
@@ -67,6 +69,8 @@ def digest_report(
 
 
 def _title(digest: DigestReady, t: Translator) -> str:
+    if (n := digest.doubt_count) and not digest.changes:
+        return t.ngettext("{n:,} possible change", "{n:,} possible changes", n=n)
     if not digest.changes:
         return t.gettext("No changes")
     return t.ngettext(

@@ -80,6 +80,7 @@ def _row(row: Row, t: Translator) -> Iterator[Line]:
         yield *text, *ways
     else:
         yield Span(t.labelled(t.gettext("Whole change"))), *_bare(ways[1:])
+    yield from ((Span(_INDENT + quote),) for quote in row.quotes)
     for other in row.also:
         if other.headline:
             also = t.labelled(

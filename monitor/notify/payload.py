@@ -3,20 +3,23 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 from monitor.config.tokens import masked
-from monitor.domain.changes import unit_json
+from monitor.domain.changes import ignored_json, unit_json
 from monitor.domain.events import (
     ChangeDetected,
     DigestReady,
+    Doubt,
     Event,
     HeldBack,
     Source,
     SubscriptionFailing,
     SubscriptionRecovered,
 )
-from monitor.notify.text import change_url, clip
+from monitor.notify.doubts import doubt_url
+from monitor.notify.text import change_url, clip, linkable
 
 Json = dict[str, Any]
 
@@ -106,6 +109,26 @@ def _held_back(held: HeldBack, public_url: str | None) -> Json:
     }
 
 
+def _doubt(doubt: Doubt, public_url: str | None) -> Json:
+    return {
+        "url": doubt_url(public_url, doubt),
+        "subscription": _source(doubt.source),
+        "moves": doubt.moves,
+        "examples": [
+            {
+                **ignored_json(one.difference),
+                "heading": one.difference.heading,
+                "urls": [url for url in one.difference.urls if linkable(url)],
+                "at": one.at.isoformat(),
+                "check_id": one.check_id,
+                "position": one.position,
+            }
+            for one in doubt.examples
+        ],
+        "total_examples": doubt.example_count,
+    }
+
+
 def _headlines(headlines: tuple[str, ...]) -> list[str]:
     return [clip(headline, _HELD_LETTERS) for headline in headlines[:_HELD_HEADLINES]]
 
@@ -144,29 +167,35 @@ def _fitted(
 def _digests(digest: DigestReady, public_url: str | None) -> Iterator[tuple[DigestReady, Json]]:
     failing = [_health(event) for event in digest.failing]
     held = [_held_back(each, public_url) for each in digest.held_back]
+    doubts = [_doubt(doubt, public_url) for doubt in digest.doubts]
     for cut in (None, *_CUTS):
         changes = [_change(change, public_url, cut) for change in digest.changes]
         if _size([changes, failing, held]) <= _ROOM:
             break
     else:
         changes = [_fitted(change, public_url, _CUTS[-2:]) for change in digest.changes]
-    ranges = list(_ranges([_size(item) + 1 for item in changes + failing + held]))
+    ranges = list(_ranges([_size(item) + 1 for item in changes + failing + held + doubts]))
+    unnamed = digest.doubt_count - len(doubts)
     for number, (start, end) in enumerate(ranges, 1):
-        troubles, aside = (
+        troubles, aside, doubted = (
             slice(max(start - before, 0), max(end - before, 0))
-            for before in (len(changes), len(changes) + len(failing))
+            for before in accumulate(map(len, (changes, failing, held)))
         )
         share = replace(
             digest,
             changes=digest.changes[start:end],
             failing=digest.failing[troubles],
             held_back=digest.held_back[aside],
+            doubts=digest.doubts[doubted],
+            doubt_count=len(doubts[doubted]) + (unnamed if number == len(ranges) else 0),
         )
         data = {
             "since": digest.since.isoformat(),
             "changes": changes[start:end],
             "failing": failing[troubles],
             "held_back": held[aside],
+            "doubts": doubts[doubted],
+            "total_doubts": digest.doubt_count,
             "ignored_count": digest.ignored_count,
             "irrelevant_count": digest.irrelevant_count,
             "part": number,

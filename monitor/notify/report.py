@@ -34,13 +34,15 @@ class Row:
     also: tuple[Retelling, ...] = ()
     command: str = ""
     """Shows the whole change, where there is no page for it."""
+    quotes: tuple[str, ...] = ()
+    """What a spot said and says, one wording each."""
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
     title: str
     rows: tuple[Row, ...]
-    kind: Literal["top", "main", "aside"] = "main"
+    kind: Literal["top", "main", "aside", "quiet"] = "main"
     link: Link | None = None
     flag: str = ""
 

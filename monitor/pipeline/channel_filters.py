@@ -1,7 +1,8 @@
 """What a channel with `min_importance`, `keywords` or `exclude_keywords` is told of a change.
 
 The stored change stays whole. The filters are applied when a message becomes owed, and again when
-it is sent, since the channel may have been missing from the file the first time.
+it is sent, since the channel may have been missing from the file the first time. Units that a
+reader has marked as noise leave a digest in the same way as those with an excluded keyword.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -9,13 +10,15 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from monitor.config.channels import BaseChannel
-from monitor.domain.changes import ChangeUnit
+from monitor.domain.changes import ChangeKind, ChangeUnit, Ignored
 from monitor.domain.events import ChangeDetected, DigestReady, Event, held_back_from
 from monitor.domain.summary import IMPORTANCES, PointSource, importance_of, letters_in
 from monitor.summary import brief
 from monitor.summary.stories import Story, find_stories
 from monitor.text.keywords import excerpt, find, texts_of, why_unwanted
 from monitor.text.translation import Translator
+
+UNFILTERED = BaseChannel()
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +37,15 @@ def event_for(channel: BaseChannel, event: Event) -> Event | None:
         return change_for(channel, event)
     if isinstance(event, DigestReady) and (event.changes or event.held_back):
         digest = digest_for(channel, event)
-        has_news = digest.changes or digest.held_back or digest.failing
+        has_news = digest.changes or digest.held_back or digest.failing or digest.doubts
         return digest if has_news or channel.send_empty else None
     return event
 
 
 def digest_for(channel: BaseChannel, digest: DigestReady) -> DigestReady:
-    changes = (change_for(channel, change) for change in digest.changes)
+    changes = (
+        change_for(channel, one, digest.marked.get(one.change_id, ())) for one in digest.changes
+    )
     held = (
         replace(one, headlines=_wanted_headlines(channel, one.headlines))
         for one in digest.held_back
@@ -49,6 +54,7 @@ def digest_for(channel: BaseChannel, digest: DigestReady) -> DigestReady:
         digest,
         changes=tuple(filter(None, changes)),
         held_back=tuple(one for one in held if one.headlines),
+        marked={},
     )
 
 
@@ -69,8 +75,21 @@ def is_owed(channel: BaseChannel, change: ChangeDetected) -> bool:
     return any(_wanted_headlines(channel, one.headlines) for one in held)
 
 
-def change_for(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | None:
-    told = _narrowed(channel, change) if channel.keywords or channel.exclude_keywords else change
+def wants_doubt(channel: BaseChannel, difference: Ignored) -> bool:
+    """Like a change that has no summary yet, a doubtful difference is of medium importance."""
+    if not difference.doubtful or channel.min_importance == "high":
+        return False
+    old, new = difference.old, difference.new
+    kind: ChangeKind = "changed" if old and new else "added" if new else "deleted"
+    unit = ChangeUnit(kind, old, new, heading=difference.heading)
+    return why_unwanted(unit, channel.keywords, channel.exclude_keywords) is None
+
+
+def change_for(
+    channel: BaseChannel, change: ChangeDetected, marked: Collection[int] = ()
+) -> ChangeDetected | None:
+    is_narrowed = channel.keywords or channel.exclude_keywords or marked
+    told = _narrowed(channel, change, marked) if is_narrowed else change
     return told if told and _is_important(channel, told) else None
 
 
@@ -79,8 +98,10 @@ def _is_important(channel: BaseChannel, change: ChangeDetected) -> bool:
     return change.summary.response.importance in enough
 
 
-def _narrowed(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | None:
-    wanted, kept = _chosen_units(channel, change)
+def _narrowed(
+    channel: BaseChannel, change: ChangeDetected, marked: Collection[int]
+) -> ChangeDetected | None:
+    wanted, kept = _chosen_units(channel, change, marked)
     if not wanted:
         return None
     said, sources = change.summary.response, change.summary.sources
@@ -108,7 +129,9 @@ def _narrowed(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | 
     return _retold(change, told, kept, channel, highest) if told else change
 
 
-def _chosen_units(channel: BaseChannel, change: ChangeDetected) -> tuple[set[int], set[int]]:
+def _chosen_units(
+    channel: BaseChannel, change: ChangeDetected, marked: Collection[int]
+) -> tuple[set[int], set[int]]:
     """The units that the channel asks for, and those together with the rest of their document."""
     summary = change.summary
     reasons = {
@@ -118,6 +141,7 @@ def _chosen_units(channel: BaseChannel, change: ChangeDetected) -> tuple[set[int
     if summary.held_back and not summary.irrelevant_because:
         # What is outside the subscription's goal stands behind no point.
         reasons = {at: reasons[at] for source in summary.sources for at in source.units}
+    reasons = {at: reason for at, reason in reasons.items() if at not in marked}
     wanted = {at for at, reason in reasons.items() if reason is None}
     items = {at for source in summary.sources if source.kind == "item" for at in source.units}
     document = {at for at in reasons if at not in items and change.units[at].form != "item"}

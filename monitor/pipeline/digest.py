@@ -1,16 +1,22 @@
 """Digests take the items that are pending, not a span of time, so a late one is never skipped."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from monitor.config.hints import unknown_name
 from monitor.config.settings import Settings
 from monitor.domain.events import DigestReady, held_back_from
-from monitor.pipeline.channel_filters import digest_for
+from monitor.pipeline.channel_filters import UNFILTERED, digest_for
+from monitor.pipeline.doubts import as_told, doubts_of, is_news
 from monitor.pipeline.record import failing_event
 from monitor.pipeline.routing import channels_for, collects, is_digest, targets
+from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
+from monitor.store.changes import Change
 from monitor.store.channels import ChannelState
 from monitor.store.database import Transaction
+from monitor.store.spots import ListedSpot, Spots
 
 
 def chosen_digest_channels(settings: Settings, only: str | None = None) -> list[str]:
@@ -22,7 +28,9 @@ def chosen_digest_channels(settings: Settings, only: str | None = None) -> list[
 
 def close_ended_digests(runtime: Runtime, tx: Transaction) -> None:
     """What is pending for a channel that is no longer a digest goes out as a last one."""
-    for name in tx.digests.channels_with_pending():
+    for name in sorted(
+        {*tx.digests.channels_with_pending(), *tx.of(Spots).channels_with_pending()}
+    ):
         if not collects(runtime.settings, tx, name):
             _compose(runtime, tx, tx.channels.lock(name))
 
@@ -53,7 +61,7 @@ def next_digest(runtime: Runtime, name: str) -> DigestReady:
         # One that no check has met yet has nothing pending.
         state = tx.channels.all().get(name)
         since = state.digest_since if state else runtime.clock.now()
-        digest, _, _ = _gather(runtime, tx, name, since)
+        digest, _, _ = _gather(runtime, tx, name, since, tx.of(Spots).pending(name, lock=False))
     return digest_for(runtime.settings.channels[name], digest)
 
 
@@ -65,42 +73,66 @@ def next_slot(settings: Settings, name: str, now: datetime) -> tuple[str | None,
     return f"{channel.digest} ({zone})", channel.digest.next_after(now, zone)
 
 
+def digest_of(
+    tx: Transaction,
+    entries: Mapping[str, Entry],
+    since: datetime,
+    now: datetime,
+    changes: Sequence[Change],
+    spots: Sequence[ListedSpot],
+) -> DigestReady:
+    """A digest of these changes and doubtful spots, which says nothing yet of the checks."""
+    marked = tx.digests.marked_as_noise([change.id for change in changes])
+    noise = {one.id for one in changes if len(set(marked.get(one.id, ()))) == len(one.units)}
+    events = [change.event() for change in changes if change.id not in noise]
+    relevant = tuple(event for event in events if not event.summary.irrelevant_because)
+    return DigestReady(
+        at=now,
+        since=min([since, *(event.at for event in relevant), *(spot.since for spot in spots)]),
+        changes=relevant,
+        irrelevant_count=len(events) - len(relevant),
+        held_back=held_back_from(events),
+        doubts=doubts_of(spots, entries, now),
+        doubt_count=len(spots),
+        marked=marked,
+    )
+
+
 def _compose(runtime: Runtime, tx: Transaction, state: ChannelState) -> DigestReady | None:
-    digest, change_ids, newly_failing = _gather(runtime, tx, state.name, state.digest_since)
-    channel = runtime.settings.channels.get(state.name)
-    has_news = digest.changes or digest.held_back or newly_failing
+    spots = tx.of(Spots).pending(state.name, lock=True)
+    digest, change_ids, newly_failing = _gather(runtime, tx, state.name, state.digest_since, spots)
+    told, channel = digest_for(UNFILTERED, digest), runtime.settings.channels.get(state.name)
+    # A spot that only does again what the reader was told waits for company, if any can come.
+    is_last = not collects(runtime.settings, tx, state.name)
+    has_doubts = any(is_last or is_news(spot, digest.at) for spot in spots)
+    has_news = told.changes or told.held_back or newly_failing or has_doubts
     if not (has_news or (channel and channel.digest and channel.send_empty)):
         return None
     message_id = tx.deliveries.add(digest, targets(runtime, tx, [state.name]), digest.at)
     assert message_id is not None
     tx.digests.take(state.name, change_ids, message_id)
+    tx.of(Spots).take([as_told(spot, digest.at) for spot in spots])
     tx.channels.update(state.name, digest_since=digest.at)
-    return digest
+    return told
 
 
 def _gather(
-    runtime: Runtime, tx: Transaction, channel: str, since: datetime
+    runtime: Runtime, tx: Transaction, channel: str, since: datetime, spots: Sequence[ListedSpot]
 ) -> tuple[DigestReady, list[int], bool]:
     """The digest, the items it takes, and whether a source has begun to fail since the last."""
-    now = runtime.clock.now()
+    now, entries = runtime.clock.now(), runtime.catalog.seen_by(tx)
     routed = {
         name: entry
-        for name, entry in runtime.catalog.seen_by(tx).items()
+        for name, entry in entries.items()
         if channel in channels_for(runtime.settings, entry.subscription)
     }
     change_ids = tx.digests.pending(channel)
-    events = [change.event() for change in tx.changes.by_ids(change_ids)]
-    relevant = tuple(event for event in events if not event.summary.irrelevant_because)
     unwell = [own for own in tx.subscriptions.unwell() if own.name in routed]
     ignored = tx.checks.ignored_counts(since, now)
-    digest = DigestReady(
-        at=now,
-        since=min([since, *(event.at for event in relevant)]),
-        changes=relevant,
+    digest = replace(
+        digest_of(tx, entries, since, now, tx.changes.by_ids(change_ids), spots),
         failing=tuple(failing_event(own, routed[own.name], now) for own in unwell),
         ignored_count=sum(count for name, count in ignored.items() if name in routed),
-        irrelevant_count=len(events) - len(relevant),
-        held_back=held_back_from(events),
     )
     newly_failing = any(own.alert and own.alerted_at and own.alerted_at > since for own in unwell)
     return digest, change_ids, newly_failing

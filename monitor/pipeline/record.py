@@ -12,6 +12,7 @@ from monitor.domain.schedule import format_duration
 from monitor.pipeline.check import Claim, Finding
 from monitor.pipeline.pacing import next_check, next_retry
 from monitor.pipeline.routing import channels_owed, collects, targets
+from monitor.pipeline.spots import record_spots
 from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
 from monitor.store.browser import BrowserSessions, Screenshots
@@ -125,7 +126,7 @@ def _record_one(
     change_id = _record_change(runtime, tx, finding, state, now)
     _record_tracking(tx, finding, state, now)
     if finding.verdict.status != "unchanged":
-        tx.checks.add(
+        check_id = tx.checks.add(
             state.id,
             now,
             finding.verdict.status,
@@ -133,6 +134,7 @@ def _record_one(
             change_id=change_id,
             ignored=finding.verdict.ignored,
         )
+        record_spots(runtime, tx, state.id, claim.entry, check_id, finding.verdict.ignored)
     if event := health_event(claim.state, state, claim.entry, now):
         # A digest lists its failing sources itself.
         routed = channels_owed(runtime.settings, tx, claim.entry.subscription)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from monitor.store.repository import Repository
-from monitor.store.tables import changes, channels, deliveries, digest_items, opt_outs
+from monitor.store.tables import changes, channels, deliveries, digest_items, opt_outs, spots
 
 
 class ChannelState(NamedTuple):
@@ -72,6 +72,7 @@ class Channels(Repository):
             digest_items.delete().where(pending, items.change_id.in_(has_already))
         )
         self._connection.execute(digest_items.update().where(pending), {"channel": new})
+        self._connection.execute(spots.update().where(spots.c.channel == old), {"channel": new})
         unsummarized = select(changes.c.id, changes.c.channels).where(changes.c.due_at.is_not(None))
         for change_id, names in self._connection.execute(unsummarized).all():
             if old in names:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, func, select
 
 from monitor.domain.changes import CheckStatus, Ignored
-from monitor.store.repository import Repository, decode, encode
+from monitor.store.repository import Repository, batches, decode, encode
 from monitor.store.tables import checks, subscriptions
 
 _c = checks.c
@@ -47,8 +47,8 @@ class Checks(Repository):
         error: str | None,
         change_id: int | None,
         ignored: Sequence[Ignored],
-    ) -> None:
-        self._insert(
+    ) -> int:
+        return self._insert(
             checks,
             subscription_id=subscription_id,
             checked_at=at,
@@ -83,6 +83,16 @@ class Checks(Repository):
 
     def get(self, check_id: int) -> LoggedCheck | None:
         return next(iter(self._list(1, _c.id == check_id)), None)
+
+    def by_ids(self, ids: Sequence[int]) -> list[LoggedCheck]:
+        """Newest first."""
+        newest_first = batches(sorted(ids, reverse=True))
+        return [one for some in newest_first for one in self._list(len(some), _c.id.in_(some))]
+
+    def kept(self, ids: Sequence[int]) -> set[int]:
+        """Those that have not been pruned."""
+        queries = (select(_c.id).where(_c.id.in_(some)) for some in batches(list(set(ids))))
+        return {check_id for query in queries for check_id in self._connection.scalars(query)}
 
     def of_change(self, change_id: int) -> LoggedCheck | None:
         return next(iter(self._list(1, _c.change_id == change_id)), None)

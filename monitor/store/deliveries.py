@@ -17,7 +17,7 @@ from monitor.domain.events import (
 )
 from monitor.store.changes import Changes
 from monitor.store.repository import Repository, batches, decode, encode
-from monitor.store.tables import channels, deliveries, digest_items, messages
+from monitor.store.tables import channels, checks, deliveries, digest_items, lessons, messages
 
 _item = digest_items.c
 DeliveryState = Literal["pending", "sent", "failed", "cancelled"]
@@ -47,6 +47,16 @@ class Digests(Repository):
                 digest_items.update().where(_item.channel == channel, _item.change_id.in_(batch)),
                 {"message_id": message_id},
             )
+
+    def marked_as_noise(self, change_ids: Sequence[int]) -> dict[int, tuple[int, ...]]:
+        """By change, the positions of the units that a lesson was taught on."""
+        query = select(checks.c.change_id, lessons.c.positions).join_from(lessons, checks)
+        marked: dict[int, tuple[int, ...]] = {}
+        for batch in batches(change_ids):
+            own = query.where(checks.c.change_id.in_(batch), lessons.c.kind == "noise")
+            for change_id, positions in self._connection.execute(own):
+                marked[change_id] = (*marked.get(change_id, ()), *positions)
+        return marked
 
     def taken_by(self, message_id: int) -> list[int]:
         query = select(_item.change_id).where(_item.message_id == message_id)

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Table, exists, select
 
+from monitor.domain.spots import FAMILIAR_FOR
 from monitor.store.repository import Repository
 from monitor.store.tables import (
     changes,
@@ -16,6 +17,7 @@ from monitor.store.tables import (
     messages,
     model_calls,
     snapshots,
+    spots,
     subscriptions,
 )
 
@@ -43,6 +45,8 @@ class Retention(Repository):
             self._delete(checks, checks.c.checked_at < before, checks.c.change_id.is_(None))
             + self._delete(deliveries, deliveries.c.finished_at < before, ~_UNSENT)
             + self._delete(messages, messages.c.created_at < before, ~message_is_owed)
+            + self._delete(spots, spots.c.moved_at < before, spots.c.channel.is_(None))
+            + self._delete(spots, spots.c.moved_at < before - FAMILIAR_FOR, spots.c.moves == 0)
         )
 
     def prune_model_calls(self, before: datetime) -> int:

@@ -21,6 +21,7 @@ from monitor.store.tables import (
     price_points,
     search_queue,
     snapshots,
+    spots,
     subscriptions,
 )
 
@@ -34,6 +35,7 @@ _HISTORY = {
     lessons: ("patterns",),
     page_texts: ("url", "title", "text"),
     price_points: ("label", "text"),
+    spots: ("examples",),
 }
 
 

@@ -273,6 +273,25 @@ lessons = table(
 )
 
 
+# A row is one spot in one list. `examples` is last, so that SQLite can count without reading it.
+spots = table(
+    "spots",
+    Column("subscription_id", Id, ForeignKey("subscriptions.id"), nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("channel", AnyText, index=True),
+    Column("key", Text, nullable=False),
+    # A lesson is taught on a check, so what readers see goes with it. A digest's row has none.
+    link("check_id", "checks", nullable=True, ondelete="CASCADE"),
+    Column("since", UtcTime, nullable=False),
+    Column("moved_at", UtcTime, nullable=False),
+    Column("moves", Integer, nullable=False),
+    Column("told", Json, nullable=False),
+    Column("examples", Json, nullable=False),
+    Index("ix_spots_subscription", "subscription_id", "kind", "moved_at"),
+    Index("ix_spots_latest", "kind", "moved_at"),
+)
+
+
 price_points = table(
     "price_points",
     link("subscription_id", "subscriptions", ondelete="CASCADE"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from os.path import commonprefix
 
 HAN = "\u3400-\u9fff"
 UNSPACED = f"\u3040-\u30ff{HAN}"
@@ -50,6 +51,19 @@ def clip_start(text: str, room: int) -> str:
         return text
     kept = _take(reversed(re.findall(_ATOM, text[-room - 2 :])), room)
     return "…" + "".join(reversed(kept)).lstrip()
+
+
+def clip_to_difference(
+    old: str | None, new: str | None, room: int
+) -> tuple[str | None, str | None]:
+    """Two versions of a text, each from shortly before the first place where they differ."""
+    if old and new and old != new and max(width(old), width(new)) > room:
+        shared = commonprefix([old, new])  # noqa: RUF071 - these are no paths
+        lead = clip_start(shared, room // 3)
+        if lead == "…" != shared:  # They differ within one very long word.
+            lead += shared[-room // 3 :]
+        old, new = lead + old[len(shared) :], lead + new[len(shared) :]
+    return old and clip(old, room), new and clip(new, room)
 
 
 def _take(atoms: Iterator[str], room: int) -> list[str]:

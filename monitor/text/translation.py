@@ -74,6 +74,13 @@ class Translator(Formatter):
     def labelled(self, label: str, text: str = "") -> str:
         return self.gettext("{label}: {text}", label=label, text=text)
 
+    def reason(self, stored: str) -> str:
+        """Why a difference was ignored: one reason or several, stored in English."""
+        known = self._catalogue.gettext
+        if known(stored) != stored:
+            return known(stored)
+        return self.pgettext("between terms", ", ").join(map(known, stored.split(", ")))
+
     def number(self, number: int) -> str:
         if self.language == "en":
             return f"{number:,}"

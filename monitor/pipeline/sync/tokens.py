@@ -91,7 +91,7 @@ def _hidden_in_event(by_url: Mapping[str, list[SecretMask]], event: Any) -> Any:
     if "source" in event:
         url = event["source"]["url"]
         return _hidden(by_url.get(url) or [SecretMask.of_url(url)], event)
-    parts = [key for key in ("changes", "failing") if key in event]
+    parts = [key for key in ("changes", "failing", "doubts") if key in event]
     return event | {key: [_hidden_in_event(by_url, one) for one in event[key]] for key in parts}
 
 

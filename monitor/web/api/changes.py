@@ -47,6 +47,7 @@ class IgnoredDifference(Output):
     reason: str
     old: Text | None
     new: Text | None
+    doubtful: bool = Field(description="It was set aside on a guess, and so is shown to readers.")
 
 
 class Source(Output):

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from monitor.domain.summary import Importance
 from monitor.history import inbox
 from monitor.history.inbox import InboxFilter
+from monitor.history.spots import list_doubts
 from monitor.history.tags import all_tags
 from monitor.history.timeline import count_subscriptions, one_subscription
 from monitor.web import auth
@@ -23,6 +24,8 @@ from monitor.web.pages.rendering import (
 )
 
 router = APIRouter()
+
+_DOUBTS_FOLDED, _DOUBTS_A_PAGE = 10, 20
 
 
 async def _filter(
@@ -45,6 +48,7 @@ def front_page(
     only: Filter,
     sort: inbox.Sort = "newest",
     before: OptionalId = None,
+    show: str = "",
 ) -> Response:
     chosen = one_subscription(runtime, only.subscription_id) if only.subscription_id else None
     token = None if auth.is_open(request) else auth.read_only_token(request)
@@ -52,9 +56,20 @@ def front_page(
     newest = inbox.newest_id(runtime, only) if sort == "importance" else None
     found = inbox.list_changes(runtime, only, sort=sort, before=before)
     least = None if only.min_importance == "low" else only.min_importance
+    doubts = None
+    if not (before or only.query or least == "high"):
+        doubts = list_doubts(
+            runtime,
+            limit=_DOUBTS_FOLDED,
+            tag=only.tag,
+            subscription_id=only.subscription_id,
+            only_recent=True,
+        )
     return page(
         request,
         "inbox.html",
+        doubts=doubts,
+        show_doubts=show == "doubts",
         found=found,
         up_to=newest or max((item.id for item in found.items), default=None),
         sort=sort,
@@ -66,6 +81,27 @@ def front_page(
         counts=count_subscriptions(runtime),
         feed=link("/feed.atom", tag=only.tag, min_importance=least, token=token),
     )
+
+
+@router.get("/doubts")
+def doubts_page(
+    request: Request,
+    runtime: CurrentRuntime,
+    tag: Words = "",
+    subscription: OptionalId = None,
+    spot: Words = "",
+    skip: OptionalId = None,
+) -> Response:
+    doubts = list_doubts(
+        runtime,
+        limit=_DOUBTS_A_PAGE,
+        skip=skip or 0,
+        tag=tag or None,
+        subscription_id=subscription,
+        key=spot or None,
+    )
+    kept = {"tag": tag, "subscription": subscription, "spot": spot}
+    return page(request, "doubts.html", doubts=doubts, kept=kept)
 
 
 @router.post("/read")

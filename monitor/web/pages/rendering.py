@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from monitor.content.noise.lessons import is_overruled
 from monitor.content.noise.shapes import spelled
+from monitor.domain.spots import most_telling_first
 from monitor.history.as_json import subscription_condition
 from monitor.history.inbox import MOST_COUNTED, count_unread
 from monitor.text.translation import LANGUAGES, Translator
@@ -61,6 +62,7 @@ def templates() -> Environment:
         clauses=redline.clauses,
         cells=redline.cells,
         folded=redline.folded,
+        most_telling_first=most_telling_first,
         sentence=text.sentence,
         spelled=spelled,
         sparkline=sparkline,

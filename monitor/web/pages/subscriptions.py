@@ -7,6 +7,7 @@ from pydantic import Field
 
 from monitor.history import timeline
 from monitor.history.prices import price_history
+from monitor.history.spots import list_doubts, list_learned
 from monitor.history.tags import all_tags
 from monitor.manage import subscribe
 from monitor.manage.lessons import list_lessons
@@ -93,6 +94,8 @@ def subscription_page(
         noise=noise,
         snapshots=timeline.list_snapshots(runtime, subscription_id),
         lessons=list_lessons(runtime, subscription_id),
+        learned=list_learned(runtime, subscription_id),
+        doubt_count=list_doubts(runtime, limit=0, subscription_id=subscription_id).total,
         charts=[price_chart(series, until) for series in histories[:_MOST_CHARTS]],
         uncharted=len(histories[_MOST_CHARTS:]),
     )

@@ -21,6 +21,9 @@ class Times:
             return self.t.gettext("Yesterday")
         return self.t.day(moment, weekday=True, year=day.year != today.year)
 
+    def date(self, moment: datetime) -> str:
+        return self.t.day(moment)
+
     def clock(self, moment: datetime) -> str:
         return self.t.clock(moment)
 

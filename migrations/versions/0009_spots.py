@@ -1,0 +1,31 @@
+"""The spots of a page that are doubtful, or that its history has shown to be noise."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0009"
+down_revision = "0008"
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "spots",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("subscription_id", ID, sa.ForeignKey("subscriptions.id"), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text()),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("check_id", ID, sa.ForeignKey("checks.id", ondelete="CASCADE")),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("moved_at", sa.DateTime(), nullable=False),
+        sa.Column("moves", sa.Integer(), nullable=False),
+        sa.Column("told", sa.JSON(), nullable=False),
+        sa.Column("examples", sa.JSON(), nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_spots_subscription", "spots", ["subscription_id", "kind", "moved_at"])
+    op.create_index("ix_spots_latest", "spots", ["kind", "moved_at"])
+    op.create_index("ix_spots_channel", "spots", ["channel"])
+    op.create_index("ix_spots_check_id", "spots", ["check_id"])

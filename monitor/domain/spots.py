@@ -1,0 +1,30 @@
+"""Places on a page whose differences were set aside, and which readers are shown all the same."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from monitor.domain.changes import Ignored
+
+FAMILIAR_FOR = timedelta(days=7)
+"""For this long after a digest has told a doubtful difference, its like is no news."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """The latest difference of one wording in a spot. It is stored as JSON."""
+
+    difference: Ignored
+    """Long texts are cut to the part that differs."""
+    at: datetime
+    check_id: int
+    position: int
+    """Among that check's ignored differences."""
+    wording: str
+    """A hash, which is the same for differences that are alike but for their figures."""
+    only_figures: bool
+    moves: int = 1
+
+
+def most_telling_first(examples: tuple[Example, ...]) -> list[Example]:
+    """Words before figures, and a text that showed once before those that keep coming round."""
+    return sorted(examples, key=lambda one: (one.only_figures, not one.difference.new, one.moves))

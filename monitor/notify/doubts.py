@@ -1,0 +1,68 @@
+"""The digest's closing section: what was set aside on a guess."""
+
+import shlex
+from urllib.parse import urlencode
+
+from monitor.domain.events import DigestReady, Doubt
+from monitor.domain.spots import Example
+from monitor.notify.briefs import name_of
+from monitor.notify.report import Link, Row, Section
+from monitor.notify.text import links_of, one_line, short
+from monitor.text.sentences import clip_to_difference
+from monitor.text.translation import Translator
+
+_SPOTS, _LINES, _LETTERS, _HEADING = 8, 16, 110, 60
+_COMMAND = "monitor history --doubtful"
+
+
+def doubts_section(digest: DigestReady, public_url: str | None, t: Translator) -> Section:
+    shown = digest.doubts[:_SPOTS]
+    rows = [_row(doubt, _LINES // len(shown), public_url, t) for doubt in shown]
+    if more := digest.doubt_count - len(shown):
+        text = t.ngettext("{n} more spot", "{n} more spots", n=more)
+        links = (Link(t.gettext("Review"), f"{public_url}/doubts"),) if public_url else ()
+        rows.append(Row("note", text, links=links, command="" if links else _COMMAND))
+    if rows:
+        rows.insert(
+            0, Row("note", t.gettext("These were set aside on a guess, so no alert was sent."))
+        )
+    return Section(t.gettext("Possibly noise"), tuple(rows), "quiet")
+
+
+def doubt_url(public_url: str | None, doubt: Doubt) -> str | None:
+    query = urlencode({"subscription": doubt.subscription_id, "spot": doubt.spot})
+    return public_url and f"{public_url.rstrip('/')}/doubts?{query}"
+
+
+def _row(doubt: Doubt, most_lines: int, public_url: str | None, t: Translator) -> Row:
+    first = doubt.examples[0].difference
+    # One item stands for all on which a figure moved.
+    figures = [one for one in doubt.examples if one.only_figures]
+    examples = [one for one in doubt.examples if one not in figures[1:]][:most_lines]
+    quotes = [_quote(one, t) for one in examples]
+    more = doubt.example_count - len(examples)
+    if more:
+        quotes[-1] = t.gettext("{text} (+{n} more)", text=quotes[-1], n=more)
+    facts = [short(first.heading or "", _HEADING), t.reason(first.reason)]
+    if doubt.moves > 1:
+        facts.append(t.ngettext("changed {n:,} time", "changed {n:,} times", n=doubt.moves))
+    url = doubt_url(public_url, doubt)
+    pages = links_of([*first.urls, doubt.source.url])[:1]
+    return Row(
+        "point",
+        " · ".join(filter(None, facts)),
+        name_of(doubt.source),
+        links=(*pages, Link(t.gettext("Review"), url)) if url else pages,
+        command=f"{_COMMAND} {shlex.quote(one_line(doubt.source.name))}"
+        if more and not url
+        else "",
+        quotes=tuple(quotes),
+    )
+
+
+def _quote(example: Example, t: Translator) -> str:
+    old, new = example.difference.old, example.difference.new
+    old, new = clip_to_difference(old and one_line(old), new and one_line(new), _LETTERS)
+    if old and new:
+        return new if old == new else f"{old} → {new}"
+    return t.gettext("Added: {text}", text=new) if new else t.gettext("Removed: {text}", text=old)
