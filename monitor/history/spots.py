@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from monitor.content.noise.lessons import Lesson, is_wanted
-from monitor.domain.spots import Example
+from monitor.content.noise.lessons import Lesson, is_overruled, is_wanted
+from monitor.domain.spots import Example, most_telling_first
 from monitor.history.inbox import MOST_COUNTED
 from monitor.history.tags import names_tagged
 from monitor.runtime.runtime import Runtime
@@ -22,6 +22,8 @@ class ShownSpot:
     """With only those examples whose checks are kept, since a lesson is taught on a check."""
     lesson: Lesson | None
     """The "Always report" that has overruled it."""
+    confirmation: Lesson | None
+    """The "This was noise" that was taught on its most telling example."""
 
     @property
     def latest(self) -> Example:
@@ -65,13 +67,17 @@ def list_learned(runtime: Runtime, subscription_id: int) -> list[ShownSpot]:
 
 def _shown(tx: Transaction, spots: Sequence[ListedSpot]) -> list[ShownSpot]:
     kept = tx.checks.kept([one.check_id for spot in spots for one in spot.examples])
+    confirmed = tx.of(Spots).confirmed(spots)
     owners = {spot.subscription_id for spot in spots}
     lessons = {own: tx.of(Lessons).of_subscription(own) for own in owners}
     shown = []
     for spot in spots:
         if examples := tuple(one for one in spot.examples if one.check_id in kept):
-            taught = (one for one in lessons[spot.subscription_id] if _overrules(one, examples))
-            shown.append(ShownSpot(replace(spot, examples=examples), next(taught, None)))
+            own, first = lessons[spot.subscription_id], most_telling_first(examples)[0]
+            standing = {one.id: one for one in own if not is_overruled(one, own)}
+            report = next((one for one in standing.values() if _overrules(one, examples)), None)
+            noise = standing.get(confirmed.get((first.check_id, first.position), 0))
+            shown.append(ShownSpot(replace(spot, examples=examples), report, noise))
     return shown
 
 

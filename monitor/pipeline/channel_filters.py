@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from monitor.config.channels import BaseChannel
-from monitor.domain.changes import ChangeKind, ChangeUnit, Ignored
+from monitor.content.noise.lessons import as_unit
+from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.domain.events import ChangeDetected, DigestReady, Event, held_back_from
 from monitor.domain.summary import IMPORTANCES, PointSource, importance_of, letters_in
 from monitor.summary import brief
@@ -79,10 +80,7 @@ def wants_doubt(channel: BaseChannel, difference: Ignored) -> bool:
     """Like a change that has no summary yet, a doubtful difference is of medium importance."""
     if not difference.doubtful or channel.min_importance == "high":
         return False
-    old, new = difference.old, difference.new
-    kind: ChangeKind = "changed" if old and new else "added" if new else "deleted"
-    unit = ChangeUnit(kind, old, new, heading=difference.heading)
-    return why_unwanted(unit, channel.keywords, channel.exclude_keywords) is None
+    return why_unwanted(as_unit(difference), channel.keywords, channel.exclude_keywords) is None
 
 
 def change_for(

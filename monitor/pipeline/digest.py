@@ -6,9 +6,10 @@ from datetime import datetime
 
 from monitor.config.hints import unknown_name
 from monitor.config.settings import Settings
+from monitor.content.noise.lessons import standing_positions
 from monitor.domain.events import DigestReady, held_back_from
 from monitor.pipeline.channel_filters import UNFILTERED, digest_for
-from monitor.pipeline.doubts import as_told, doubts_of, is_news
+from monitor.pipeline.doubts import as_told, doubts_of, is_news, still_doubtful
 from monitor.pipeline.record import failing_event
 from monitor.pipeline.routing import channels_for, collects, is_digest, targets
 from monitor.runtime.catalog import Entry
@@ -16,6 +17,7 @@ from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
 from monitor.store.channels import ChannelState
 from monitor.store.database import Transaction
+from monitor.store.lessons import Lessons
 from monitor.store.spots import ListedSpot, Spots
 
 
@@ -82,8 +84,9 @@ def digest_of(
     spots: Sequence[ListedSpot],
 ) -> DigestReady:
     """A digest of these changes and doubtful spots, which says nothing yet of the checks."""
-    marked = tx.digests.marked_as_noise([change.id for change in changes])
-    noise = {one.id for one in changes if len(set(marked.get(one.id, ()))) == len(one.units)}
+    marked = _marked_as_noise(tx, changes)
+    noise = {one.id for one in changes if len(marked.get(one.id, ())) == len(one.units)}
+    spots = still_doubtful(tx, spots)
     events = [change.event() for change in changes if change.id not in noise]
     relevant = tuple(event for event in events if not event.summary.irrelevant_because)
     return DigestReady(
@@ -98,13 +101,23 @@ def digest_of(
     )
 
 
+def _marked_as_noise(tx: Transaction, changes: Sequence[Change]) -> dict[int, tuple[int, ...]]:
+    taught, marked = tx.digests.noise_lessons([change.id for change in changes]), {}
+    for change in (change for change in changes if change.id in taught):
+        lessons = tx.of(Lessons).of_subscription(change.subscription_id)
+        own = (lesson for lesson in lessons if lesson.id in taught[change.id])
+        positions = {at for one in own for at in standing_positions(one, change.units, lessons)}
+        marked[change.id] = tuple(at for at in range(len(change.units)) if at in positions)
+    return marked
+
+
 def _compose(runtime: Runtime, tx: Transaction, state: ChannelState) -> DigestReady | None:
     spots = tx.of(Spots).pending(state.name, lock=True)
     digest, change_ids, newly_failing = _gather(runtime, tx, state.name, state.digest_since, spots)
     told, channel = digest_for(UNFILTERED, digest), runtime.settings.channels.get(state.name)
     # A spot that only does again what the reader was told waits for company, if any can come.
     is_last = not collects(runtime.settings, tx, state.name)
-    has_doubts = any(is_last or is_news(spot, digest.at) for spot in spots)
+    has_doubts = any(is_last or is_news(spot, digest.at) for spot in still_doubtful(tx, spots))
     has_news = told.changes or told.held_back or newly_failing or has_doubts
     if not (has_news or (channel and channel.digest and channel.send_empty)):
         return None

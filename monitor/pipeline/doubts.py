@@ -8,7 +8,8 @@ from datetime import datetime
 from monitor.domain.events import Doubt
 from monitor.domain.spots import FAMILIAR_FOR, Example, most_telling_first
 from monitor.runtime.catalog import Entry
-from monitor.store.spots import ListedSpot
+from monitor.store.database import Transaction
+from monitor.store.spots import ListedSpot, Spots
 
 _MOST_DOUBTS, _MOST_EXAMPLES, _MOST_TOLD = 30, 10, 200
 
@@ -32,6 +33,16 @@ def doubts_of(
         turns[spot.subscription_id] += 1
         doubts.append(((weight, turns[spot.subscription_id]), doubt))
     return tuple(doubt for _, doubt in sorted(doubts, key=lambda one: one[0])[:_MOST_DOUBTS])
+
+
+def still_doubtful(tx: Transaction, spots: Sequence[ListedSpot]) -> list[ListedSpot]:
+    """Without the wordings that a reader has since marked as noise."""
+    confirmed, left = tx.of(Spots).confirmed(spots), []
+    for spot in spots:
+        noise = {_gist(one) for one in spot.examples if (one.check_id, one.position) in confirmed}
+        if examples := tuple(one for one in spot.examples if _gist(one) not in noise):
+            left.append(replace(spot, examples=examples))
+    return left
 
 
 def is_news(spot: ListedSpot, now: datetime) -> bool:

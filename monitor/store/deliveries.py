@@ -48,15 +48,15 @@ class Digests(Repository):
                 {"message_id": message_id},
             )
 
-    def marked_as_noise(self, change_ids: Sequence[int]) -> dict[int, tuple[int, ...]]:
-        """By change, the positions of the units that a lesson was taught on."""
-        query = select(checks.c.change_id, lessons.c.positions).join_from(lessons, checks)
-        marked: dict[int, tuple[int, ...]] = {}
+    def noise_lessons(self, change_ids: Sequence[int]) -> dict[int, set[int]]:
+        """By change, the ids of the lessons that mark some of it as noise."""
+        query = select(checks.c.change_id, lessons.c.id).join_from(lessons, checks)
+        taught: dict[int, set[int]] = {}
         for batch in batches(change_ids):
             own = query.where(checks.c.change_id.in_(batch), lessons.c.kind == "noise")
-            for change_id, positions in self._connection.execute(own):
-                marked[change_id] = (*marked.get(change_id, ()), *positions)
-        return marked
+            for change_id, lesson_id in self._connection.execute(own):
+                taught.setdefault(change_id, set()).add(lesson_id)
+        return taught
 
     def taken_by(self, message_id: int) -> list[int]:
         query = select(_item.change_id).where(_item.message_id == message_id)

@@ -11,7 +11,7 @@ from monitor.domain.events import Source
 from monitor.domain.spots import Example
 from monitor.store.overview import named_any
 from monitor.store.repository import Repository, batches, decode, encode
-from monitor.store.tables import spots, subscriptions
+from monitor.store.tables import checks, lessons, spots, subscriptions
 
 _c = spots.c
 _Examples = tuple[Example, ...]
@@ -95,6 +95,20 @@ class Spots(Repository):
     def channels_with_pending(self) -> list[str]:
         query = select(_c.channel).where(_c.kind == "digest", _c.moves > 0).distinct()
         return list(self._connection.scalars(query))
+
+    def confirmed(self, listed: Sequence[ListedSpot]) -> dict[tuple[int, int], int]:
+        """By check and position, the id of the lesson in which a reader said "This was noise"."""
+        query = select(
+            lessons.c.id, lessons.c.check_id, lessons.c.positions, checks.c.ignored_count
+        )
+        query = query.join_from(lessons, checks).where(lessons.c.kind == "noise")
+        return {
+            (row.check_id, row.ignored_count + position): row.id
+            for batch in batches(list({one.check_id for spot in listed for one in spot.examples}))
+            for row in self._connection.execute(query.where(lessons.c.check_id.in_(batch)))
+            for position in row.positions
+            if position < 0
+        }
 
     def take(self, told: Sequence[ListedSpot]) -> None:
         """Of a spot that a digest has taken, only `told` is kept."""

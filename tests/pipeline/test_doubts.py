@@ -6,7 +6,7 @@ import pytest
 from monitor.history.digest import preview_digest
 from monitor.history.log import history
 from monitor.history.spots import list_doubts, list_learned
-from monitor.manage.lessons import always_report, mark_noise, undo_lesson
+from monitor.manage.lessons import always_report, confirm_noise, mark_noise, undo_lesson
 from monitor.notify.compose import compose
 from monitor.notify.lines import plain_text
 from monitor.pipeline import spots
@@ -96,6 +96,17 @@ def test_a_counter_alone_is_worth_one_digest_a_week_and_new_words_one_at_once(st
             moves[day] = [doubt.moves for doubt in digest.doubts]
         clock.advance(days=1)
     assert moves == {0: [1], 7: [7], 9: [1, 2]}
+
+
+def test_a_doubt_that_a_reader_confirms_leaves_the_digest(start):
+    runtime = start()
+    set_aside(runtime, doubtful("Coil ropes", GAS, "bids"), *bids(1, range(3)))
+    lesson = confirm_noise(runtime, 1, 2)
+    assert said(next_digest(runtime, "morning")) == [GAS]
+    undo_lesson(runtime, lesson.id)
+    lesson = confirm_noise(runtime, 1, 0)
+    assert list_doubts(runtime, limit=1).spots[0].confirmation == lesson
+    assert said(compose_now(runtime, "morning")) == [f"Lot {lot} | 2 bids" for lot in "ABC"]
 
 
 @only_sqlite
