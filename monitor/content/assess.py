@@ -4,14 +4,16 @@ import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from monitor.content.memory import Memory
-from monitor.content.noise.judge import compare
-from monitor.content.noise.lessons import Lesson, apply_lessons
+from monitor.content.noise.history import History
+from monitor.content.noise.judge import judge
+from monitor.content.noise.lessons import Lesson
 from monitor.content.prices.changes import apply_prices
 from monitor.content.read.shells import refuse_shell, with_advice
-from monitor.content.verdict import Verdict, apply_filters
+from monitor.content.verdict import Verdict
 from monitor.content.versions import read_versions
 from monitor.domain.changes import Differences
 from monitor.domain.document import Document, Rules, Selectors
@@ -33,12 +35,15 @@ def assess(
     lessons: Sequence[Lesson] = (),
     hide: Callable[[str], str] = str,
     suggest_browser: bool = False,
+    now: datetime | None = None,
+    after_quiet: bool = False,
 ) -> Verdict:
     """Judge `current` against `previous`. Bad content gives a failed verdict, never an error.
 
     Store the verdict's `memory` whatever its status. Unless it failed, `current` is the next
     `previous`, and its `digest` the next `known_digest`. `then` is what `previous` was read with.
     `hide` masks secrets as they were masked in the text that `lessons` were taught on.
+    `after_quiet` says that the check before this one found the page unchanged.
     """
     learned = Memory.load(memory)
     read_with, tracked = (then.in_place_of(rules), then.track) if then else (None, None)
@@ -47,11 +52,10 @@ def assess(
             old, new = read_versions(previous, current, rules, learned, known_digest, read_with)
             if old is None and suggest_browser:
                 refuse_shell(current, rules)
-            found = Differences()
+            found, revised = Differences(), tuple[Lesson, ...]()
             if old and old.digest != new.digest:
-                found = compare(old, new, rules, learned)
-        found = apply_filters(found, rules)
-        found, revised = apply_lessons(found, lessons, hide)
+                history = History(learned, now, after_quiet)
+                found, revised = judge(old, new, rules, history, lessons, hide)
         found, learned.prices, points = apply_prices(
             found, previous if old else None, current, rules, prices, learned.prices, tracked
         )
@@ -60,7 +64,7 @@ def assess(
         kept = replace(Memory.load(memory), shrunk=learned.shrunk, unfilled=learned.unfilled)
         return Verdict("failed", error=cause, memory=kept.dump())
     if old is None:
-        learned.scrolled_off, learned.locations = [], {}
+        learned.scrolled_off, learned.untold, learned.tracks = [], [], []
     return Verdict(
         found.status if old else "baseline",
         found.changes,

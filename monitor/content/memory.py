@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 _VERSION = 1
-_MAX_SEEN, _MAX_LOCATIONS, _MAX_VALUES = 500, 100, 12
+_MOST_SCROLLED_OFF, _MOST_UNTOLD, _MOST_TRACKS = 500, 200, 300
 
 
 def fingerprint(*parts: str) -> str:
@@ -14,12 +14,30 @@ def fingerprint(*parts: str) -> str:
 
 
 @dataclass(slots=True)
+class Track:
+    """How one place on a page, or one difference that recurs, has moved lately."""
+
+    names: list[str]
+    comparison: int = -1
+    """The latest one in which it moved."""
+    at: int = 0
+    moves: int = 0
+    run: int = 0
+    """How many of its moves came at checks in a row."""
+    falls: int = 0
+    """How many times running its figures fell."""
+    values: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class Memory:
     shrunk: int = 0
     """For how many checks running the page has lacked nearly all its text, or its data."""
     scrolled_off: list[str] = field(default_factory=list)
-    locations: dict[str, list[str]] = field(default_factory=dict)
-    """For each location that changed in the latest comparison, the values of its unbroken run."""
+    untold: list[str] = field(default_factory=list)
+    """The links that came in teaser boxes, and so raised no alert."""
+    comparisons: int = 0
+    tracks: list[Track] = field(default_factory=list)
     emptied: list[str] = field(default_factory=list)
     """The selectors that have found text before, and find none at present."""
     unfilled: list[str] = field(default_factory=list)
@@ -35,18 +53,30 @@ class Memory:
         return cls(
             stored.get("shrunk", 0),
             [*stored.get("scrolled_off", ())],
-            {**stored.get("spots", {})},
+            [*stored.get("untold", ())],
+            stored.get("comparisons", 0),
+            [Track(*track) for track in stored.get("tracks", ())],
             [*stored.get("emptied", ())],
             [*stored.get("unfilled", ())],
             stored.get("prices", {}),
         )
 
     def dump(self) -> dict[str, Any]:
-        locations = list(self.locations.items())[:_MAX_LOCATIONS]
-        rare = {"emptied": self.emptied, "unfilled": self.unfilled, "prices": self.prices}
-        return {key: value for key, value in rare.items() if value} | {
+        # A front page's stream of new items must not crowd out what has shown a habit.
+        by_use = sorted(self.tracks, key=lambda track: track.comparison + 20 * min(track.moves, 4))
+        optional = {
+            "untold": self.untold[-_MOST_UNTOLD:],
+            "comparisons": self.comparisons,
+            "tracks": [
+                [t.names, t.comparison, t.at, t.moves, t.run, t.falls, t.values]
+                for t in by_use[-_MOST_TRACKS:]
+            ],
+            "emptied": self.emptied,
+            "unfilled": self.unfilled,
+            "prices": self.prices,
+        }
+        return {key: value for key, value in optional.items() if value} | {
             "version": _VERSION,
             "shrunk": self.shrunk,
-            "scrolled_off": self.scrolled_off[-_MAX_SEEN:],
-            "spots": {location: values[-_MAX_VALUES:] for location, values in locations},
+            "scrolled_off": self.scrolled_off[-_MOST_SCROLLED_OFF:],
         }

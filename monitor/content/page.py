@@ -90,6 +90,8 @@ class Page:
     """The URL that the page gives as its own, else the one it came from."""
     format: str = ""
     faults: tuple[Fault, ...] = ()
+    language: str = ""
+    """As the page declares it, such as "pl"."""
 
 
 def plain(marked: str) -> str:

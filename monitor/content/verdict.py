@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from monitor.content.noise.lessons import Lesson
-from monitor.domain.changes import ChangeUnit, CheckStatus, Differences, Ignored, Notice
+from monitor.domain.changes import ChangeUnit, CheckStatus, Ignored, Notice
 from monitor.domain.document import Rules
 from monitor.domain.prices import Reading
 from monitor.text.keywords import why_unwanted
@@ -26,18 +26,8 @@ class Verdict:
     """Those that have followed a block to its new text, and must be stored again."""
 
 
-def apply_filters(found: Differences, rules: Rules) -> Differences:
-    """The subscription's `only`, `keywords` and `exclude_keywords`."""
-    changes, ignored = [], list(found.ignored)
-    for unit in found.changes:
-        if reason := filtered(unit, rules):
-            ignored.append(Ignored(reason, unit.old, unit.new))
-        else:
-            changes.append(unit)
-    return found.sorted_into(changes, ignored)
-
-
 def filtered(unit: ChangeUnit, rules: Rules) -> str | None:
+    """Which of the subscription's `only`, `keywords` and `exclude_keywords` leaves it out."""
     if rules.only and unit.kind not in rules.only:
         return f"only: {', '.join(rules.only)}"
     return why_unwanted(unit, rules.keywords, rules.exclude_keywords)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from monitor.content.areas.rereading import reread
-from monitor.content.memory import Memory
 from monitor.content.noise.judge import compare
 from monitor.content.noise.lessons import Lesson
 from monitor.content.page import Page
@@ -156,7 +155,8 @@ def compare_snapshots(
     old, new = snapshots
     rules, page = _as_watched(new, rules)
     then = old.selectors.in_place_of(rules) if old.selectors else None
-    found = compare(*reread(old.document, then, new.document, page, rules), rules, Memory())
+    unfiltered = replace(rules, only=(), keywords=(), exclude_keywords=())
+    found = compare(*reread(old.document, then, new.document, page, rules), unfiltered)
     return Comparison(outlines[0], outlines[1], found.changes, found.ignored)
 
 

@@ -148,6 +148,8 @@ def _judge(
         lessons=lessons,
         hide=mask.hide,
         suggest_browser=not subscription.browser,
+        now=claim.at,
+        after_quiet=claim.state.status == "unchanged",
     )
     is_new = verdict.status != "failed" and (
         baseline is None

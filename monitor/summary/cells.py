@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from monitor.content.noise.vocabulary import COUNT, LAST_REPLY, RELATIVE_TIME
-from monitor.content.noise.volatile import mask
+from monitor.content.noise.reasons import COUNT, LAST_REPLY, RELATIVE_TIME
+from monitor.content.noise.small_print import mask
 from monitor.content.page import SEPARATOR
 from monitor.domain.changes import ChangeUnit
 from monitor.summary.vocabulary import figures
@@ -130,8 +130,8 @@ def _as_row(cells: Sequence[str], t: Translator) -> str:
 def _is_small_print(text: str) -> bool:
     if width(text) > _LONGEST_SMALL_PRINT:
         return False
-    masked = mask(text, is_item=True)
-    reasons = {reason for reason, _ in masked.volatile}
+    masked = mask(text, scores=True)
+    reasons = {reason for reason, _ in masked.small_print}
     return bool(reasons) and not masked.key and reasons <= {RELATIVE_TIME, COUNT, LAST_REPLY}
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from monitor.content.noise.volatile import only_time_differs
+from monitor.content.noise.small_print import only_time_differs
 from monitor.domain.changes import ChangeKind, ChangeUnit
 from monitor.summary.linked_titles import as_item
 from monitor.summary.unified_diff import DIFF_START, read_files

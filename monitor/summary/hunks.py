@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from monitor.content.memory import Memory
 from monitor.content.noise.judge import compare
 from monitor.content.page import SEPARATOR, Block, Page, plain
 from monitor.domain.changes import ChangeUnit
@@ -71,7 +70,7 @@ def _compared(hunk: Hunk, is_prose: bool) -> Iterator[ChangeUnit]:
             blocks = _code(hunk.function, lines)
         pages.append(_page(blocks, side))
     before, after = ({block.text for block in page.blocks} for page in pages)
-    for unit in compare(pages[0], pages[1], Rules(noise=False), Memory()).changes:
+    for unit in compare(pages[0], pages[1], Rules(noise=False)).changes:
         old, new = (re.sub(r"^\d+\. ", "", text or "") for text in (unit.old, unit.new))
         if old == new and old in before and unit.new not in after:
             # The differ numbers a line that moved, but a hunk does not show its real place.

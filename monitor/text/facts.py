@@ -6,48 +6,32 @@ from collections.abc import Callable, Hashable
 from functools import cache
 from typing import TypeVar
 
+from monitor.text.vocabulary import any_word, one_of
+
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
-_MONEY = (
-    r"[$€£¥￥₹] ?\d[\d.,]*|\d[\d.,]* ?(?:[$€£元円]|(?:usd|eur|gbp|chf|cny|euros?|dollars?)\b)"
-    r"|\b(?:usd|eur|gbp|chf|cny) ?\d[\d.,]*"
-)
-_CURRENCIES = (*"$€£¥￥₹元円", "usd", "eur", "gbp", "chf", "cny", "dollar")
-_MONTH = (
-    r"(?:jan(?:uary?|v(?:ier)?)?|feb(?:ruary?|rero)?|m[aä]r(?:ch|zo?|s)?|a[pbv]r(?:il)?|ma(?:i|yo?)"
-    r"|ju[nl](?:e|y|io?)?|aug(?:ust)?|sept?|o[ck]t(?:ober|[ou]bre)?|nov|de[cz]|dic|déc|ene(?:ro)?"
-    r"|(?:sept|nov|de[cz]|dic|déc)i?emb(?:er|re)|ago(?:sto)?|fév(?:r(?:ier)?)?|jui(?:n|l(?:let)?)"
-    r"|aoû?t)(?![a-zéû])\.?"
-)
+_FIGURE = r"(?<![\d.,])\d[\d.,]*+"
+_CURRENCY = rf"(?:[$£¥￥฿\u20a0-\u20c0]|{any_word('currencies')})"
+_MONEY = rf"{_CURRENCY}\.? ?\d[\d.,]*|{_FIGURE}(?:[-–] ?| )?{_CURRENCY}"
+_MONTH = rf"{one_of('months')}(?![a-zéû])\.?"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 DATE = (
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|(?:\d{4} ?年 ?)?\d\d? ?月 ?\d\d? ?日"
     rf"|\d\d?(?:st|nd|rd|th|\.)? (?:de )?{_MONTH}(?:,? (?:de )?\d{{4}})?"
     rf"|\b{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}})?)"
 )
-_STATUS = (
-    r"\b(?:(?:in|out of|low|back in) stock|sold out|(?:un|not )?available|open|closed|cancell?ed"
-    r"|delayed|on time|suspended|operational|degraded|outage|resolved|approved|rejected|pending"
-    r"|expired|active|discontinued|recalled|withdrawn|refused|sold|yes|no|free"
-    r"|ausverkauft|verfügbar|geschlossen|épuisé|agotado|disponible)\b"
-    r"|[有缺无]货|售罄|开放|关闭|暂停|取消|已结束|进行中|在庫[あな][りし]|売り切れ|[✓✔✗✘]"
+TIME = (
+    r"\d\d?(?:[:h]\d\d(?::\d\d(?:[.,]\d+)?)?|[時时]\d\d?分)(?: ?[ap]\.?m\b\.?)?"
+    r"(?: ?(?:z\b|[+-]\d\d:?\d\d|utc|(?-i:[A-Z]{1,3}T\b)))?"
 )
-_OBLIGATION = (
-    r"\b(?:deadline|due|until|expires?|closes?|must|shall|within|at least|more than|later than"
-    r"|older than|before|if|unless|valid|frist|spätestens|mindestens|avant|antes)\b"
-    r"|截止|截至|提前|须|应当|请[于在]|至少|期限|まで|締切"
-)
-_SCHEDULE = (
-    r"\b(?:next|deliver|dispatch|ship[sp]|arriv|depart|start|begin|ends?\b|collection|pick-?up"
-    r"|availab|schedul|expected|launch|when\b|nächste|liefer|prochain|livraison|próxim|entrega)"
-    r"|下次|送达|发货|开始|结束|预计|次回|お届け|予定"
-)
+_STATUS = any_word("states", "troubles")
 _TERMS = (
-    rf"{_MONEY}|\b(?:version:? ?|v)\d+(?:\.\d+)+"
-    r"|\d\d?(?:[:.]\d\d)? ?(?:[ap]m)? ?(?:[–—-]|to|bis|至) ?\d\d?(?:[:.]\d\d| ?[ap]m)"
-    r"|\b\d+ (?:working |business )?(?:days|weeks|months)\b(?! ago)"
+    rf"{_MONEY}|{_FIGURE} ?[%‰]|\b(?:version:? ?|v)\d+(?:\.\d+)+"
+    rf"|\d\d?(?:[:.]\d\d)? ?(?:[ap]m)? ?(?:[–—-]|{one_of('ranges')}) ?\d\d?(?:[:.]\d\d| ?[ap]m)"
+    rf"|\b\d+ {one_of('periods')}\b(?! {one_of('ago')})"
 )
+_DIGIT = re.compile(r"\d")
 
 
 def on_first_use(build: Callable[[K], V]) -> Callable[[K], V]:
@@ -88,8 +72,7 @@ def day_of(text: str) -> tuple[int, ...]:
 
 
 def has_price(text: str) -> bool:
-    lower = text.lower()
-    return any(map(lower.__contains__, _CURRENCIES)) and pattern(_MONEY).search(text) is not None
+    return bool(_DIGIT.search(text) and pattern(_MONEY).search(text))
 
 
 def is_zone_shift(old: list[str], new: list[str]) -> bool:
@@ -116,23 +99,27 @@ def has_status(text: str) -> bool:
     return pattern(_STATUS).search(text) is not None
 
 
+def has_word(text: str, *lists: str) -> bool:
+    """Whether it has a phrase from one of the vocabulary's lists."""
+    return pattern(any_word(*lists)).search(text) is not None
+
+
 def has_obligation(text: str) -> bool:
-    return pattern(_OBLIGATION).search(text) is not None
+    return has_word(text, "obligations")
 
 
 def has_schedule(text: str) -> bool:
     """Whether it speaks of something still to happen."""
-    return pattern(_SCHEDULE).search(text) is not None or has_obligation(text)
+    return has_word(text, "schedules", "obligations")
 
 
-def availability(text: str) -> list[str]:
-    """What it says of whether something can be had."""
-    said = r"\b(?:(?:in|out of) stock|sold out|(?:un|not )available)\b|[有缺无]货|售罄|在庫[あな]"
-    return pattern(said).findall(text[:2000].lower())
+def states(text: str) -> list[str]:
+    """The states that it names, and its negations."""
+    return pattern(any_word("states", "troubles", "negations")).findall(text.lower())
 
 
 def terms(text: str) -> list[str]:
-    """The prices, versions, opening hours, periods and deadlines in a text."""
+    """The prices, rates, versions, opening hours, periods and deadlines in a text."""
     text = text[:2000]
     found: list[str] = pattern(_TERMS).findall(text)
     return found + (pattern(DATE).findall(text) if has_obligation(text) else [])

@@ -1,31 +1,28 @@
 """Phrases such as "3 hours ago", built from the CLDR's locale data on first use."""
 
 import re
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from monitor.text.facts import on_first_use
+from monitor.text.vocabulary import one_of, words
 
-_LATIN = ("en", "de", "fr", "es", "it", "pt", "nl")
-_OTHER = ("zh", "zh_Hant", "ja", "ko", "ru")
+if TYPE_CHECKING:
+    from babel import Locale
+
 _UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
-
-# What people write and the locale data lacks: amounts in words, hedges, abbreviations.
-_AMOUNT = (
-    r"(?:(?:about|over|almost|(?:less|more) than|etwa|über|environ|plus d[e'’]|más de|约|約) ?)?"
-    r"(?:\d{1,3}\+?|(?:half )?an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
-    r"|a few|few|several|a couple of|eine[mr]|zwei|drei|wenigen|einigen|deux|trois|dos|tres"
-    r"|un[ao]s?|une?|quelques|[几数半一两二三四五六七八九十]{1,2})"
-)
-_SHORT_UNIT = r"(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|w(?:ee)?k|mo(?:nth)?|y(?:ea)?r|[smhdwy])s?"
-_INFORMAL = (
-    rf"(?:{_AMOUNT} ?{_SHORT_UNIT}\.?,? (?:and )?){{1,3}}ago",
-    r"(?:a )?(?:moments?|seconds|minutes|while) ago|just now|gerade eben|soeben|[àa] l.instant",
-    r"ahora mismo|justo ahora|hace un (?:momento|instante)|刚刚|剛剛|刚才|たった今",
-    rf"(?:{_AMOUNT} ?个?(?:天|小时|分钟?|秒) ?){{1,3}}之?前|{_AMOUNT} ?[ヶカヵ]月前",
-    rf"{_AMOUNT} ?(?:年|[かヶ]月|週間|日)以上前",
-)
-# These also describe the present ("closed today"), so they need a stricter context.
-_DAY_OFFSETS = (0, -1, -2)
 _SHORT_AGE = re.compile(r"\s*\d{1,2} ?(?:[smhdwy]|min|mo)\s*")
+
+
+class Ages(NamedTuple):
+    """Regular expressions. The last two also describe the present, as in "closed today"."""
+
+    elapsed: str
+    """Such as "2 days ago"."""
+    day: str
+    """Such as "yesterday"."""
+    period: str
+    """Such as "this week"."""
 
 
 def is_short_age(text: str) -> bool:
@@ -33,40 +30,73 @@ def is_short_age(text: str) -> bool:
     return _SHORT_AGE.fullmatch(text) is not None
 
 
-@on_first_use
-def patterns(ascii_only: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Matchers of elapsed times ("2 days ago") and of named ones ("yesterday")."""
-    from babel import Locale
+@lru_cache(maxsize=256)
+def locale_of(language: str) -> "Locale | None":
+    from babel import Locale, UnknownLocaleError
 
-    templates, names, periods = set(), set(), set()
-    for code in _LATIN if ascii_only else _LATIN + _OTHER:
-        fields = Locale.parse(code)._data["date_fields"]
+    try:
+        return Locale.parse(language)
+    except (UnknownLocaleError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=32)
+def calendar_words(language: str) -> str:
+    """A regular expression for the months and weekdays of the vocabulary and of `language`."""
+    names = set(words("months"))
+    for locale in filter(None, map(locale_of, ("en", language))):
+        for kind in (locale.months, locale.days):
+            names.update(*(kind["format"][size].values() for size in ("wide", "abbreviated")))
+    return _any_of({name.lower().rstrip(".") for name in names if not name[0].isdigit()})
+
+
+@lru_cache(maxsize=32)
+def duration_words(language: str) -> str:
+    """The same for seconds, minutes, hours and days."""
+    names = set(words("units"))
+    if locale := locale_of(language):
+        for unit in _UNITS[:4]:
+            for forms in locale._data["unit_patterns"].get(f"duration-{unit}", {}).values():
+                names |= {form.replace("{0}", "").strip(" .\xa0") for form in forms.values()}
+    return _any_of(names - {""})
+
+
+def ages(language: str = "") -> Ages:
+    """In the vocabulary's locales, and in `language`."""
+    is_new = language not in words("locales") and locale_of(language) is not None
+    return _ages(language if is_new else "")
+
+
+@on_first_use
+def _ages(language: str) -> Ages:
+    templates, days, periods = set(), set(), set()
+    for locale in filter(None, map(locale_of, words("locales") | {language})):
+        fields = locale._data["date_fields"]
         for unit in _UNITS:
             for field in (fields.get(unit + form, {}) for form in ("", "-short", "-narrow")):
                 templates |= set(field.get("past", {}).values())
-                if unit not in _UNITS[:3]:
-                    relative = field.get("relative", {})
-                    names |= {relative[offset] for offset in _DAY_OFFSETS if offset in relative}
-                    if unit != "day" and 0 in relative:
-                        periods.add(relative[0])
+                named = field.get("relative", {}) if unit in _UNITS[3:] else {}
+                days |= {named[offset] for offset in (0, -1, -2) if offset in named}
+                if unit != "day" and 0 in named:
+                    periods.add(named[0])
     endings: dict[str, set[str]] = {}
     for template in templates:
         before, slot, after = template.partition("{0}")
         if slot and not before.startswith("-"):
             endings.setdefault(before.strip(), set()).add(after.strip())
+    amount = rf"(?:{one_of('hedges')} ?)?(?:\d{{1,3}}\+?|{one_of('amounts')}{{1,2}})"
     elapsed = [
-        f"{_any_of({before})} ?{_AMOUNT} ?{_any_of(afters)}".removeprefix("(?:) ?")
-        for before, afters in sorted(endings.items(), reverse=True)
+        one_of("ages"),
+        rf"(?:{amount} ?{one_of('units')}\.?,? ?(?:and )?){{1,3}}{one_of('ago')}",
+        *(
+            f"{_any_of({before})} ?{amount} ?{_any_of(afters)}".removeprefix("(?:) ?")
+            for before, afters in sorted(endings.items(), reverse=True)
+        ),
     ]
-    # "3月5日前" is a deadline, not "5 days ago".
-    edges = r"(?<![a-z\d月年.:/-])(?:{})(?![a-z])"
-    return (
-        re.compile(edges.format("|".join([*_INFORMAL, *elapsed])), re.IGNORECASE),
-        re.compile(edges.format(f"(?P<period>{_any_of(periods)})|{_any_of(names)}"), re.IGNORECASE),
-    )
+    return Ages("|".join(elapsed), _any_of(days - periods), _any_of(periods))
 
 
 def _any_of(phrases: set[str]) -> str:
     ordered = sorted((" ".join(p.split()) for p in phrases), key=lambda p: (-len(p), p))
     escaped = (re.escape(p).replace("’", "['’]").replace(r"\.", r"\.?") for p in ordered)
-    return f"(?:{'|'.join(escaped)})"
+    return f"(?:{'|'.join(escaped)})" if ordered else "(?!)"

@@ -55,5 +55,9 @@ def reasons(verdict):
     return {ignored.reason for ignored in verdict.ignored}
 
 
+def doubts(verdict):
+    return {ignored.reason for ignored in verdict.ignored if ignored.doubtful}
+
+
 def reported(verdict):
     return " ".join(f"{unit.old or ''} {unit.new or ''}" for unit in verdict.changes)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
-from monitor.content.noise.judge import counterparts
+from monitor.content.noise.pairs import counterparts
 from monitor.content.page import Block, Page
 from monitor.content.read.formats import read
 from monitor.domain.document import Document, Rules

@@ -2,65 +2,105 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from monitor.content.diff.matching import Matching
 from monitor.content.links import is_file, untracked
-from monitor.content.noise.vocabulary import POLLED, RELATIVE_TIME, TALLY
-from monitor.content.noise.volatile import mask
-from monitor.content.page import CLOSE, CONTENT, OPEN, Block
-from monitor.text.facts import day_of, has_date, has_obligation, has_price, pattern
-
-_DAYS = frozenset({"today", "yesterday", "earlier", "heute", "gestern", "今天", "昨天", "更早"})
-_NAMES_A_LOG = (
-    r"change ?log|changes|release notes|^releases|history|what.s new|^news|^updates"
-    r"|更新(?:日志|记录|说明)|变更|版本历史|履歴"
+from monitor.content.noise.history import History
+from monitor.content.noise.masks import Masks
+from monitor.content.noise.reasons import (
+    LEFT_A_RANKING,
+    RELATIVE_TIME,
+    ROTATING_LINKS,
+    SCROLLED_OFF,
+    Sign,
 )
+from monitor.content.page import CLOSE, CONTENT, OPEN, Block
+from monitor.text.facts import day_of, has_date, has_obligation, has_price, has_word
+from monitor.text.vocabulary import words
+
+_MOST_REMEMBERED = 500
 
 
-@dataclass(slots=True)
-class Movement:
-    scrolled_off: list[Block]
-    rotated: list[Block]
-    turned_over: bool = False
+class Listings:
+    """What each list's way of moving says of the members that it lost."""
 
+    def __init__(self, matching: Matching, masks: Masks, history: History) -> None:
+        self._matching, self._masks, self._history = matching, masks, history
+        self.signs = dict.fromkeys(_aged_sections(matching), Sign(SCROLLED_OFF, True))
+        self.has_turned_over = False
+        for old, new in _listings(matching):
+            self._follow(old, new)
+        gone = [block for block, sign in self.signs.items() if sign.reason != ROTATING_LINKS]
+        history.note_scrolled_off([masks.name(block) for block in gone[:_MOST_REMEMBERED]])
 
-def movement(matching: Matching, was_seen: Callable[[Block], bool]) -> Movement:
-    """`was_seen` knows the blocks that scrolled off earlier. Those return; they push nothing."""
-    result = Movement(aged_sections(matching), [])
-    for old, new in _listings(matching):
-        before, after = set(old), set(new)
+    def _follow(self, old: list[Block], new: list[Block]) -> None:
+        matching, before, after = self._matching, set(old), set(new)
         stayed = [block for block in new if matching.was.get(block) in before]
         left = [block for block in old if matching.became.get(block) not in after]
         if not left or len(stayed) == len(new):
-            continue
-        pushed = _pushed_off(old, new, set(left), set(stayed)) if stayed else []
+            return
         lost = [block for block in left if block not in matching.became]
         fresh = [block for block in new if block not in matching.was]
-        if fresh and all(map(was_seen, fresh)) and old[0].region == "main":
-            continue
+        # Members that scrolled off earlier return; they push nothing.
+        has_returned = (self._history.has_scrolled_off(self._masks.name(b)) for b in fresh)
+        if fresh and old[0].region == "main" and all(has_returned):
+            return
+        pushed = _pushed_off(old, new, set(left), set(stayed)) if stayed else []
         is_feed = len(pushed) == len(left) and new[-1] in stayed
         if old[0].region == "aside" and all(map(_is_teaser, lost + fresh)) and not is_feed:
             if {block.title for block in lost}.isdisjoint(block.title for block in fresh):
-                result.rotated += lost + fresh
+                self.signs |= dict.fromkeys(lost + fresh, Sign(ROTATING_LINKS, True))
         elif stayed:
-            gone = [block for block in pushed if block not in matching.became]
-            are_posts = not all(map(_ages, gone)) and _are_stamped(old)
-            result.scrolled_off += gone if are_posts else filter(_ages, gone)
+            self._note_rankings(old, new, stayed, lost)
+            self._note_scrolling(old, new, [b for b in pushed if b not in matching.became])
         elif len(lost) == len(old) > 1 and len(fresh) > 1 and _is_turnover(old, new):
-            result.scrolled_off += lost
-            result.turned_over = True
-    return result
+            self.signs |= dict.fromkeys(lost, Sign(SCROLLED_OFF, True))
+            self.has_turned_over = True
 
+    def _note_scrolling(self, old: list[Block], new: list[Block], pushed: list[Block]) -> None:
+        """News makes way for newer. A list of vendors may only look as if it did, once."""
+        if not (all(map(_ages, pushed)) or self._are_stamped(old)):
+            pushed = list(filter(_ages, pushed))
+        if not pushed:
+            return
+        history, place = self._history, new[0].location
+        end, other = ("top", "bottom") if pushed[0] is old[0] else ("bottom", "top")
+        if end == "top" and history.knows(place, other) and not history.knows(place, end):
+            return  # The newest was withdrawn, and an older one fills the end.
+        for block in pushed:
+            is_news = block.kind != "item" or has_date(block.text) or self._masks.is_post(block)
+            is_sure = history.knows(place, end) or (is_news and end == "bottom")
+            self.signs[block] = Sign(SCROLLED_OFF, is_sure or _runs_newest_first(new[::-1]))
+        history.note(place, end)
 
-def is_tally(old: Block, new: Block) -> bool:
-    """A pager's "1-20 of 104", which follows from the items that came and went."""
-    if len(new.text) > 100 or new.kind == "record" or not pattern(TALLY).search(new.text):
-        return False
-    was, now = (pattern(TALLY).sub("", block.text) for block in (old, new))
-    return was == now and not has_price(new.text)
+    def _note_rankings(
+        self, old: list[Block], new: list[Block], stayed: list[Block], lost: list[Block]
+    ) -> None:
+        """A "hot" list keeps its length, and drops a post from anywhere to take in another."""
+        places = [self._matching.place(self._matching.was[block]) for block in stayed]
+        if places != sorted(places):
+            self._history.note(new[0].location, "shuffles")
+        is_ranked = self._history.knows(new[0].location, "shuffles")
+        is_ranked = is_ranked or has_word(new[0].heading or "", "teasers")
+        for block in lost if len(new) >= len(old) else ():
+            is_post = block.kind in ("item", "record") and block.anchors
+            if not is_post or has_price(block.text) or is_file(block.anchors[0][0]):
+                continue
+            is_stamped = bool(self._masks.of(block).small_print)
+            if is_ranked or is_stamped:
+                self.signs[block] = Sign(LEFT_A_RANKING, is_ranked and is_stamped)
+
+    def _are_stamped(self, members: list[Block]) -> bool:
+        """Whether each says how old it is. A status board gives all its rows the same age."""
+        ages = set()
+        for block in members:
+            stamps = tuple(self._masks.of(block).pieces(RELATIVE_TIME))
+            if block.kind != "row" or not stamps or has_word(block.text, "polled"):
+                return False
+            ages.add(stamps)
+        return len(ages) > 1
 
 
 def _listings(matching: Matching) -> Iterator[tuple[list[Block], list[Block]]]:
@@ -86,7 +126,7 @@ def _members(blocks: Sequence[Block], locations: set[str]) -> dict[tuple[str, ..
         if block.location in locations and block.region in CONTENT and block.kind != "heading":
             # Headings that are dates divide one listing; other headings part two.
             heading = block.heading or ""
-            is_day = heading.lower() in _DAYS or any(map(str.isdigit, heading))
+            is_day = heading.lower() in words("days") or any(map(str.isdigit, heading))
             section = "" if is_day else heading
             listings[block.location, block.region, block.kind, section].append(block)
     return listings
@@ -132,18 +172,6 @@ def _ages(block: Block) -> bool:
     return (has_date(dated) or has_date(stamp[:24])) and not has_obligation(block.text)
 
 
-def _are_stamped(members: list[Block]) -> bool:
-    """Whether each says how old it is. A status board gives all its rows the same age."""
-    ages = set()
-    for block in members:
-        volatile = mask(block.marked).volatile
-        stamps = tuple(text for reason, text in volatile if reason == RELATIVE_TIME)
-        if block.kind != "row" or not stamps or pattern(POLLED).search(block.text):
-            return False
-        ages.add(stamps)
-    return len(ages) > 1
-
-
 def _is_turnover(old: list[Block], new: list[Block]) -> bool:
     """The same titles under new links have moved, not turned over."""
     if not (old[0].kind in ("item", "record") or old[0].post_id) or not all(map(_ages, old)):
@@ -155,7 +183,7 @@ def _is_teaser(block: Block) -> bool:
     return block.kind == "item" and not any(is_file(href) for href, _ in block.anchors)
 
 
-def aged_sections(matching: Matching) -> list[Block]:
+def _aged_sections(matching: Matching) -> list[Block]:
     """The oldest sections, where as many newer ones came in at the top."""
     if not any(block.kind == "heading" and _age(block) for block in matching.gone):
         return []
@@ -180,7 +208,7 @@ def aged_sections(matching: Matching) -> list[Block]:
 
 
 def _is_a_log(blocks: Sequence[Block]) -> bool:
-    return any(b.kind == "heading" and pattern(_NAMES_A_LOG).search(b.text) for b in blocks)
+    return any(b.kind == "heading" and has_word(b.text, "logs") for b in blocks)
 
 
 def _entries(blocks: Sequence[Block]) -> list[Block]:

@@ -1,51 +1,59 @@
-"""What is left of each block to compare, under a subscription's rules."""
+"""What is left of each block to compare, and what the vocabulary says of the rest."""
 
 import re
 from collections.abc import Hashable
 from functools import cached_property
 
+from monitor.content.diff.context import Contexts
+from monitor.content.diff.likeness import stems
+from monitor.content.diff.matching import own_link
 from monitor.content.links import is_file, link_identity
-from monitor.content.noise.vocabulary import COUNT, RELATIVE_TIME, REQUEST_ID, STAMP
-from monitor.content.noise.volatile import Masked, mask, why_alike
-from monitor.content.page import SEPARATOR, Block, Page
+from monitor.content.memory import fingerprint
+from monitor.content.noise.figures import count_words
+from monitor.content.noise.reasons import COUNT, RELATIVE_TIME, REQUEST_ID, Sign
+from monitor.content.noise.small_print import Masked, mask, why_alike
+from monitor.content.page import Block, Page, main_width, width
 from monitor.content.read.selectors import IgnorePatterns
 from monitor.domain.document import Rules
-from monitor.text.counters import ATTENTION, is_counter_label
-from monitor.text.facts import has_price, pattern
+from monitor.text.counters import is_counter_label
+from monitor.text.facts import has_price, has_schedule, has_word, pattern
 
 _NO_LETTER = re.compile(r"\W+")
+_HEADLINE = 5
+"""The fewest words in one. A product, a person or a plan is named in fewer."""
+_SCALES = {"k": 1e3, "千": 1e3, "w": 1e4, "万": 1e4, "m": 1e6, "亿": 1e8}
 
 
 class Masks:
     """Works on demand, and once for each block: most blocks never differ."""
 
-    def __init__(self, page: Page, rules: Rules, patterns: IgnorePatterns) -> None:
+    def __init__(self, page: Page, rules: Rules, contexts: Contexts) -> None:
+        self.language = page.language
+        self.is_tiny = len(page.blocks) <= 2
         self._page = page
         self._rules = rules
-        self._patterns = patterns
+        self._contexts = contexts
+        self._patterns = IgnorePatterns(rules.ignore)
         self._masks: dict[Block, Masked] = {}
         self._targets: dict[Block, frozenset[str]] = {}
-        self._subject = " ".join([page.title or "", *(b.text for b in page.blocks if b.level == 1)])
-        self._is_tiny = len(page.blocks) <= 2
 
     def of(self, block: Block) -> Masked:
         if block not in self._masks:
-            marked = block.marked
-            if self._patterns and (rest := self._patterns.strip(block.text)) != block.text:
-                marked = rest
+            text = self._patterns.strip(block.text) if self._patterns else block.text
+            masked = Masked(text, (), (text,))
             if self._rules.noise:
-                is_item, is_side = block.kind == "item", block.region != "main"
-                masked = mask(marked, is_item=is_item, is_side=is_side)
-            if not self._rules.noise or self._is_the_subject(block, masked):
-                text = self._patterns.strip(block.text)
-                masked = Masked(text, (), (text,))
-            elif time := _time_in_headline(block, masked):
-                masked = Masked(masked.key + time, masked.volatile, (*masked.fields, time))
+                marked = block.marked if text == block.text else text
+                is_beside = block.region != "main"
+                if is_beside and len(block.cells) == 2:  # A label and its count.
+                    marked = marked.replace("|", "·")
+                masked = mask(marked, self.language, scores=is_beside)
+                if time := _time_in_headline(block, masked):
+                    masked = Masked(masked.key + time, masked.small_print, (*masked.fields, time))
             self._masks[block] = masked
         return self._masks[block]
 
     def targets(self, block: Block) -> frozenset[str]:
-        """Where its links lead, leaving out those in its volatile parts and its thumbnails."""
+        """Where its links lead, leaving out those in its small print and its thumbnails."""
         if block not in self._targets:
             self._targets[block] = frozenset(
                 link_identity(block.base, href)
@@ -57,77 +65,135 @@ class Masks:
             )
         return self._targets[block]
 
-    def key(self, block: Block) -> Hashable:
-        return self.of(block).key, self.targets(block)
-
-    def why_only_ticked(self, old: Block, new: Block) -> list[str] | None:
-        """The short way for an item whose stamps moved: mask only the lines that differ."""
-        before, after = old.marked.split(SEPARATOR), new.marked.split(SEPARATOR)
-        is_twin = (old.kind, old.region, old.base) == (new.kind, new.region, new.base)
-        if not is_twin or new.kind != "item" or self._patterns:
-            return None
-        if len(before) != len(after) or (old.anchors, old.title) != (new.anchors, new.title):
-            return None
-        was, now = (
-            mask("|".join("…" if a == b else a for a, b in zip(*sides, strict=True)), is_item=True)
-            for sides in ((before, after), (after, before))
-        )
-        return why_alike(was, now)
-
-    def is_allowance(self, old: Block, new: Block) -> bool:
-        """A plan includes "10,000 views". Such a count is round, and may be cut or have a price."""
-        if new.region != "main":
-            return False
-        before, after = (
-            [re.sub(r"\D", "", text) for reason, text in self.of(block).volatile if reason == COUNT]
-            for block in (old, new)
-        )
-        moved = [(a, b) for a, b in zip(before, after, strict=False) if a != b and a and b]
-        rounded = [(a, b) for a, b in moved if a.endswith("00") and b.endswith("00")]
-        if any(int(a) > int(b) for a, b in rounded):
-            return True
-        is_cut = new.kind != "item" and any(int(a) > int(b) and a.endswith("0") for a, b in moved)
-        return bool(rounded or is_cut) and (
-            has_price(new.text) or (new.kind == "entry" and new.heading in self._priced)
-        )
-
-    @cached_property
-    def _priced(self) -> set[str | None]:
-        return {b.heading for b in self._page.blocks if len(b.text) < 60 and has_price(b.text)}
-
     def _is_stable(self, label: str, block: Block) -> bool:
         key = _NO_LETTER.sub("", self.of(block).key)
         is_count = label.isdigit() and (block.kind == "item" or len(block.anchors) > 3)
         return not is_count and _NO_LETTER.sub("", label)[:8] in key
 
-    def _is_the_subject(self, block: Block, masked: Masked) -> bool:
-        """Whether this counter or id is what the page, or the user's selector, is about."""
-        ids = " ".join(text for reason, text in masked.volatile if reason == REQUEST_ID)
-        if ids and not masked.key and block.region == "main":
-            is_named = all(pattern(r"\bip\b").search(text) for text in (ids, self._subject))
-            if is_named or len(self._page.blocks) == 1:
-                return True
-        counts = [text for reason, text in masked.volatile if reason == COUNT]
-        if not counts or block.kind in ("item", "record") or block.region != "main":
+    def key(self, block: Block) -> Hashable:
+        return self.of(block).key, self.targets(block)
+
+    def name(self, block: Block) -> str:
+        """A hash by which later checks know it."""
+        return fingerprint(self.of(block).key, own_link(block) or "")
+
+    def label(self, block: Block) -> str:
+        return self._contexts.label(block) or ""
+
+    def is_ignored(self, old: Block | None, new: Block | None) -> bool:
+        """Whether the subscription's `ignore` leaves nothing of the difference."""
+        if not self._patterns or (old and new and old.text == new.text):
             return False
-        if not masked.key and (self._rules.select or self._is_tiny):
+        was, now = (self._patterns.strip(block.text) if block else "" for block in (old, new))
+        return was == now and not (old and new and self.targets(old) != self.targets(new))
+
+    def sign(self, old: Block | None, new: Block | None) -> Sign | None:
+        """If nothing but small print differs, which it is."""
+        if not (old and new):
+            block = old or new
+            assert block is not None
+            masked = self.of(block)
+            if masked.key or not masked.small_print or block.kind == "item":
+                return None
+            reason = masked.small_print[0][0]
+            is_allowance = reason == COUNT and block.kind != "text" and block.region == "main"
+            return None if is_allowance or self._is_the_subject(block) else Sign(reason, True)
+        before, after = self.of(old), self.of(new)
+        reasons = why_alike(before, after)
+        if not reasons or self.targets(old) != self.targets(new) or self._contexts.moved(old, new):
+            return None
+        if self._is_the_subject(new) or (before.key != after.key and self._was_due_today(old)):
+            return None
+        if new.region == "main" and before.pieces(COUNT) != after.pieces(COUNT):
+            return self._count_sign(old, new, ", ".join(reasons))
+        return Sign(", ".join(reasons), True)
+
+    def is_post(self, block: Block) -> bool:
+        """Whether it is a piece of news, going by its age or its headline."""
+        masked = self.of(block)
+        is_dated = masked.moments or masked.pieces(RELATIVE_TIME)
+        if block.kind == "item":
+            return bool(is_dated) or count_words(block.title or "") >= _HEADLINE
+        return bool(is_dated) and block.kind == "text"
+
+    def _count_sign(self, old: Block, new: Block, reason: str) -> Sign | None:
+        """Views and comments rise, beside a post. A plan's "10,000 views" is round, or is cut."""
+        if new.kind == "record" or self._page.format == "JSON":
+            return Sign(reason, True)
+        was, now = (self.of(block).pieces(COUNT) for block in (old, new))
+        moved = [(a, b) for a, b in zip(was, now, strict=False) if a != b and len(was) == len(now)]
+        counts = [(_amount(a), _amount(b)) for a, b in moved if not has_word(b, "audiences")]
+        is_cut = any(after < before for before, after in counts)
+        is_round = any(re.search(r"00\b", a) and re.search(r"00\b", b) for a, b in moved)
+        if is_round and (is_cut or has_price(new.text) or new.kind != "text"):
+            return None
+        if self.is_post(old) or self.is_post(new):
+            return Sign(reason, not is_cut)
+        is_labelled = new.kind in ("entry", "step", "heading") or self.label(new)
+        is_traffic = all(after >= 100 and after % 10 for _, after in counts)
+        is_figure = is_cut or new.kind == "row" or (is_labelled and not is_traffic)
+        return None if is_figure else Sign(reason)
+
+    def _was_due_today(self, block: Block) -> bool:
+        """A stamp ages into a date, but "Delivery: today" was put off."""
+        if not any(text.isalpha() for _, text in self.of(block).small_print):
+            return False
+        label = self._contexts.label(block) or block.heading if block.kind != "item" else None
+        return has_schedule(f"{label or ''} {block.text.replace(block.title or '', '')}")
+
+    def _is_the_subject(self, block: Block) -> bool:
+        """Whether this count or id is what the page, or the user's selector, is about."""
+        masked = self.of(block)
+        if block.region != "main" or block.kind == "record":
+            return False
+        if (ids := " ".join(masked.pieces(REQUEST_ID))) and not masked.key:
+            is_named = all(pattern(r"\bip\b").search(text) for text in (ids, self._title))
+            return is_named or len(self._page.blocks) == 1
+        if not (counts := " ".join(masked.pieces(COUNT))) or block.kind == "item":
+            return False
+        if not masked.key and (self._rules.select or self.is_tiny):
             return True
-        if block.kind == "row" and any(re.fullmatch(r"\d+ online", text) for text in counts):
-            return True  # Of whatever the row names, such as servers.
-        subject = self._subject
-        if not masked.key and block.heading and not is_counter_label(block.heading):
-            subject += f" {block.heading}"
-        named = re.findall(r"[a-z]+", subject.lower())
-        labels = pattern(ATTENTION).findall(" ".join(counts).lower())
-        return any(word in named or (not word.isascii() and word in subject) for word in labels)
+        heading = "" if masked.key or is_counter_label(block.heading or "") else block.heading
+        return self.is_named(counts, heading)
+
+    def is_named(self, text: str, heading: str | None = None) -> bool:
+        """Whether it shares a word with the page's title or with `heading`."""
+        words = re.sub(r"\d+", " ", text)
+        return not stems(words).isdisjoint(stems(f"{self._title} {heading or ''}"))
+
+    @cached_property
+    def _title(self) -> str:
+        tops = (block.text for block in self._page.blocks if block.level == 1)
+        return " ".join([self._page.title or "", *tops])
+
+    def is_a_trifle(self, block: Block) -> bool:
+        """A short line that opens or closes a long text, which the page does not exist to show."""
+        if block.kind != "text" or self._contexts.labels.get(block) or self._rules.select:
+            return False
+        return block in self._edges and 30 * width(block.text) < self._size
+
+    @cached_property
+    def _edges(self) -> set[Block]:
+        main = [block for block in self._page.blocks if block.region == "main"]
+        return {*main[:3], *main[-3:]}
+
+    @cached_property
+    def _size(self) -> int:
+        return main_width(self._page)
+
+
+def _amount(count: str) -> float:
+    if scaled := re.search(r"(\d+(?:[.,]\d)?) ?([kwm]\b|[千万亿])", count.lower()):
+        return float(scaled[1].replace(",", ".")) * _SCALES[scaled[2]]
+    return float(re.sub(r"\D", "", count) or 0)
 
 
 def _time_in_headline(block: Block, masked: Masked) -> str | None:
     """The "2 hours ago" of "The dam burst 2 hours ago", which no markup sets apart as a stamp."""
     headline = block.text if block.kind == "heading" else block.title or ""
-    for reason, time in masked.volatile:
-        if reason == RELATIVE_TIME and headline.endswith(time) and headline in block.marked:
+    for time in masked.pieces(RELATIVE_TIME):
+        if headline.endswith(time) and headline in block.marked:
             lead = headline.removesuffix(time).rstrip()
-            if lead[-1:].isalpha() and not pattern(rf"(?:{STAMP})$").search(lead):
+            if lead[-1:].isalpha() and not has_word(lead[-16:], "stamps", "refreshed"):
                 return time
     return None

@@ -27,6 +27,7 @@ WIDGET = "advert or widget"
 HIDDEN = "hidden text"
 RELATED = "related links"
 ROTATING_LINKS = "rotating links"
+OTHER_HOST = "link to another server"
 BESIDE = "beside the content"
 
 # The page's history.

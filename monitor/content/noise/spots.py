@@ -28,9 +28,13 @@ class Spots:
         above = lines[before - 1].text if before else ""
         below = lines[after].text if after < len(lines) else ""
         names = [f"above {_without_figures(above)}", f"below {_without_figures(below)}"]
-        if self._crowds[block.location] == 1:
+        if self.is_alone(block):
             names.insert(0, "alone")
         return tuple(fingerprint(block.location, name) for name in names)
+
+    def is_alone(self, block: Block) -> bool:
+        """Whether no other block stands in an element like its own."""
+        return self._crowds[block.location] == 1
 
     @cached_property
     def _steady(self) -> list[tuple[list[int], list[Block]]]:

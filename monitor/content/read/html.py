@@ -55,7 +55,7 @@ def read_html(markup: str, url: str, rules: Rules) -> Page:
         _refuse_frames(tree, base)
     mark_linked_lines(blocks)
     if not rules.select:
-        settle_regions(blocks, walk.main, title, address)
+        settle_regions(blocks, walk.main, walk.parts, title, address)
     # The one picture of a page that scripts have yet to fill is its splash screen.
     if walk.media and (blocks or selects or not tree.css_first("script")):
         add_media(blocks, walk.media, base, is_selected=bool(selects))
@@ -70,6 +70,7 @@ def read_html(markup: str, url: str, rules: Rules) -> Page:
         tuple(filter(None, feed_urls)),
         address,
         faults=tuple(faults),
+        language=_language(tree),
     )
 
 
@@ -141,6 +142,12 @@ def check_cost(markup: str, selectors: list[Selector]) -> None:
     if costly := [text for text in css if _MAY_RUN_AWAY.search(_ATTRIBUTE.sub("[]", text))]:
         what = f"The selector {', '.join(costly)}"
         run_isolated(try_selectors, markup, costly, seconds=SELECTOR_SECONDS, what=what)
+
+
+def _language(tree: "LexborHTMLParser") -> str:
+    declared = tree.root.attrs.get("lang") if tree.root else None
+    code = re.match(r"[a-z]{2,3}\b", (declared or "").lower().replace("_", "-"))
+    return code[0] if code else ""
 
 
 def title_of(tree: "LexborHTMLParser") -> str:

@@ -1,7 +1,7 @@
 # ruff: noqa: E501 - one case a line
 import pytest
 
-from tests.content.pages import edit, history, judge, kinds, page, reasons, units
+from tests.content.pages import doubts, edit, history, judge, kinds, page, units
 
 TITLES = [
     "Parking rules reviewed",
@@ -70,7 +70,11 @@ def test_an_item_removed_with_nothing_added_is_deleted(listing, left):
 
 
 def test_a_removal_from_the_middle_beside_a_new_item(listing):
-    assert kinds(judge(listing(3, 2, 1), listing(4, 3, 1))) == ["added", "deleted"]
+    verdict = judge(listing(3, 2, 1), listing(4, 3, 1))
+    if "comments" in listing(3):  # Such a list may rank its posts.
+        assert (kinds(verdict), doubts(verdict)) == (["added"], {"left a changing list"})
+    else:
+        assert kinds(verdict) == ["added", "deleted"]
 
 
 def test_no_more_scroll_off_than_arrived(listing):
@@ -87,11 +91,10 @@ def test_turnover(listing):
     assert verdict.notices == ("items_may_be_missed",)
 
 
-def test_an_item_that_scrolls_back_is_not_new_but_a_deleted_one_is(listing):
-    steps = [(3, 2, 1), (4, 3, 2), (3, 2, 1), (4, 3, 2, 1)]
-    _, back, again = history(*(listing(*step) for step in steps))
-    assert (kinds(back), reasons(back)) == (["deleted"], {"seen before"})
-    assert kinds(again) == ["added"]
+def test_stale_and_fresh_copies_alert_once_each(listing):
+    _, back, *rest = history(*[listing(3, 2, 1), listing(4, 3, 2)] * 3)
+    assert kinds(back) == ["deleted"]
+    assert all(one.status == "noise" and "comes and goes" in doubts(one) for one in rest)
 
 
 def test_clauses_do_not_scroll_off():

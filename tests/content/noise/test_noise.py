@@ -3,7 +3,7 @@
 
 import pytest
 
-from monitor.content.noise.volatile import only_time_differs
+from monitor.content.noise.small_print import only_time_differs
 from tests.content.pages import edit, history, judge, page, reasons
 
 ITEM = "<ul><li><a href='/n/1'>Fuel berth reopens</a> <span>@</span></li></ul>"
@@ -189,7 +189,7 @@ SAYINGS = [
 
 def test_a_side_location_that_always_changes_is_learned():
     verdicts = history(*(page("", after=f"<aside><p>{text}</p></aside>") for text in SAYINGS))
-    assert [v.status for v in verdicts] == ["changed"] * 3 + ["noise"] * 2
+    assert [v.status for v in verdicts] == ["changed"] * 2 + ["noise"] * 3
     assert reasons(verdicts[-1]) == {"changes on every check"}
 
 

@@ -1,0 +1,121 @@
+"""What a difference's place on the page says of it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+from monitor.content.diff.places import is_label
+from monitor.content.noise import reasons
+from monitor.content.noise.difference import Difference
+from monitor.content.noise.figures import count_words, is_odd_time, is_token
+from monitor.content.noise.pairs import Pairs
+from monitor.content.noise.reasons import COUNT, PAGE_CLOCK, RELATIVE_TIME, Sign
+from monitor.content.page import Block, width
+from monitor.text.facts import has_status, has_word, pattern, terms
+from monitor.text.vocabulary import one_of
+
+_REASONS = {
+    "navigation": reasons.NAVIGATION,
+    "footer": reasons.FOOTER,
+    "cookies": reasons.COOKIE_BANNER,
+    "related": reasons.RELATED,
+    "widget": reasons.WIDGET,
+    "hidden": reasons.HIDDEN,
+}
+_BANNER, _DETAIL = 250, 40
+_PAGER = rf"(?=.*{one_of('pagers')})(?:[\d\s.,:/()–，-]|{one_of('pagers')})+"
+
+
+class Structure:
+    def __init__(self, pairs: Pairs, differences: Sequence[Difference]) -> None:
+        self._pairs = pairs
+        alone = [one for one in differences if len(one.blocks) == 1 and not one.same]
+        self._has_new_content = any(one.in_main for one in alone)
+        self._losses = Counter(one.block.location for one in alone if one.old)
+
+    def sign(self, one: Difference) -> Sign | None:
+        if one.block in self._pairs.movement:
+            return self._pairs.movement[one.block]
+        if self._is_bare_clock(one):
+            return Sign(PAGE_CLOCK, not one.in_main)
+        if one.changes_only_a_host:
+            return Sign(reasons.OTHER_HOST)
+        if one.in_main:
+            return self._in_main(one)
+        return self._beside(one) if one.block.region == "aside" else self._around(one)
+
+    def _in_main(self, one: Difference) -> Sign | None:
+        old, new, masks = one.old, one.new, one.masks
+        if not (old and new) or one.small_print:
+            return None
+        if one.figures and self._has_new_content and pattern(_PAGER).fullmatch(new.text):
+            return Sign(COUNT, True)
+        if not old.kind == new.kind == "item" or not one.keeps_its_link:
+            return None
+        if self._pairs.has_changed_lists(old, new):
+            return Sign(reasons.ELSEWHERE)
+        if one.has_price or old.title != new.title or not masks.is_post(new):
+            return None
+        had_age, has_age = (bool(masks.of(block).pieces(RELATIVE_TIME)) for block in (old, new))
+        if one.counts:
+            is_round = all(count % 10 == 0 for side in one.counts for count in side)
+            return Sign(COUNT) if has_age or (one.has_risen and not is_round) else None
+        was, now = one.edited
+        # A list gives a post's author, say, in place of its age once that is a few hours.
+        is_detail = not was and 0 < width(" ".join(now)) <= _DETAIL
+        return Sign(RELATIVE_TIME) if had_age and not has_age and is_detail else None
+
+    def _beside(self, one: Difference) -> Sign | None:
+        """Above, below or beside the content. Links there lead away, but words may be a notice."""
+        block = one.block
+        if block.is_subpage or one.files or one.raises_an_alarm:
+            return None
+        if one.keeps_its_links and not any(map(str.isalnum, "".join(chain(*one.edited)))):
+            return Sign(reasons.LAYOUT, True)
+        in_sidebar = block.location.startswith("aside")
+        if one.is_only_links:
+            return None if in_sidebar and self._only_grew(one) else Sign(reasons.BESIDE)
+        is_banner = one.is_linked and not in_sidebar and width(block.text) <= _BANNER
+        is_button = len(one.blocks) == 1 and count_words(block.text) < 2 and not _says_a_fact(block)
+        return Sign(reasons.BESIDE) if is_banner or is_button else None
+
+    def _around(self, one: Difference) -> Sign | None:
+        """In menus, footers and boxes. What is edited in place there may be a state."""
+        block, region = one.block, one.block.region
+        is_edit = len(one.blocks) == 2
+        if region in ("cookies", "widget") or (one.figures and is_token(one.figures[1].values[0])):
+            is_sure = True
+        elif region == "hidden":
+            is_sure = not (one.new and one.is_sentence) or one.is_only_links
+        elif region == "related":
+            is_sure = not (self._only_grew(one) and self._pairs.is_amid_content(block))
+        elif one.is_only_links:
+            is_renamed = is_edit and one.keeps_its_links and len(block.anchors) == 1
+            is_sure = not (is_renamed or (one.new and one.raises_an_alarm))
+        elif one.raises_an_alarm or (region == "footer" and not is_edit and terms(block.text)):
+            return None
+        else:
+            is_sure = not (is_edit or (one.new and one.is_sentence))
+        return Sign(_REASONS[region], is_sure)
+
+    def _only_grew(self, one: Difference) -> bool:
+        """Teasers take each other's place. A list that only gains was added to by somebody."""
+        return not one.old and not self._losses[one.block.location]
+
+    def _is_bare_clock(self, one: Difference) -> bool:
+        """Nothing but a time that nobody would schedule, with nothing to introduce it."""
+        block = one.block
+        if block.kind != "text" or block.anchors or one.masks.is_tiny or not one.figures:
+            return False
+        if count_words(one.figures[1].frame) > 1 or not is_odd_time(" | ".join(one.said)):
+            return False
+        above = self._pairs.matching.above(block)
+        is_introduced = above is not None and above.region == block.region
+        if above and is_introduced and block.region == "footer":
+            is_introduced = is_label(above)
+        around = f"{block.heading or ''} {block.text}"
+        return not is_introduced and not has_word(around, "schedules", "obligations", "events")
+
+
+def _says_a_fact(block: Block) -> bool:
+    return has_status(block.text) or any(map(str.isdigit, block.text))
