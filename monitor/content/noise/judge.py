@@ -8,8 +8,9 @@ from monitor.content.diff.units import Wording
 from monitor.content.memory import Memory
 from monitor.content.noise.difference import Difference
 from monitor.content.noise.history import RUNS_BY_ITSELF, History
-from monitor.content.noise.lessons import MARKED_AS_NOISE, Lesson, Taught, consult
+from monitor.content.noise.lessons import MARKED_AS_NOISE, Lesson, consult
 from monitor.content.noise.pairs import Pairs
+from monitor.content.noise.patterns import Taught
 from monitor.content.noise.reasons import IGNORE_PATTERN, Sign
 from monitor.content.noise.structure import Structure
 from monitor.content.page import Page
@@ -50,15 +51,15 @@ def decide(evidence: Evidence) -> Decision:
         return Decision("change")
     if evidence.left_out:
         return Decision("noise", evidence.left_out)
-    if evidence.taught == "noise":
-        return Decision("noise", MARKED_AS_NOISE)
+    if evidence.taught:
+        return Decision("noise" if evidence.taught == "noise" else "doubtful", MARKED_AS_NOISE)
 
     if evidence.says_the_same:
         return Decision("noise", evidence.says_the_same)
 
     # No guess hides a fact. But the figures of a clock or a ticker are no edits.
     if evidence.edits_a_fact and not (history and history.reason in RUNS_BY_ITSELF):
-        return Decision("doubtful", MARKED_AS_NOISE) if evidence.taught else Decision("change")
+        return Decision("change")
 
     for sign in (vocabulary, structure):
         if sign and sign.is_sure:
@@ -69,7 +70,7 @@ def decide(evidence: Evidence) -> Decision:
         return Decision("noise" if is_sure else "doubtful", history.reason, learned=True)
     if guess := structure or vocabulary:
         return Decision("doubtful", guess.reason)
-    return Decision("doubtful", MARKED_AS_NOISE) if evidence.taught else Decision("change")
+    return Decision("change")
 
 
 def compare(old: Page, new: Page, rules: Rules) -> Differences:

@@ -21,7 +21,7 @@ from monitor.content.noise.shapes import (
     clauses,
     shape_of_edit,
 )
-from monitor.domain.changes import ChangeKind, ChangeUnit, Differences, Ignored
+from monitor.domain.changes import ChangeKind, ChangeUnit, Ignored
 
 LessonKind = Literal["noise", "report"]
 MARKED_AS_NOISE = "marked as noise"
@@ -77,24 +77,6 @@ def consult(
         if tuple(patterns) != lesson.patterns:
             revised.append(replace(lesson, patterns=tuple(patterns)))
     return said, tuple(revised)
-
-
-def apply_lessons(
-    found: Differences, lessons: Sequence[Lesson], hide: Callable[[str], str]
-) -> tuple[Differences, tuple[Lesson, ...]]:
-    if not lessons:
-        return found, ()
-    units = [*found.changes, *map(as_unit, found.ignored)]
-    reasons = [*(None for _ in found.changes), *(one.reason for one in found.ignored)]
-    said, revised = consult(lessons, units, reasons, hide)
-    changes, ignored = [], []
-    for unit, reason, taught in zip(units, reasons, said, strict=True):
-        if taught == "report" or not (taught or reason):
-            changes.append(unit)
-        else:
-            why = MARKED_AS_NOISE if taught else reason or ""
-            ignored.append(Ignored(why, unit.old, unit.new, taught == "unlike", spot=unit.spot))
-    return found.sorted_into(changes, ignored), revised
 
 
 def as_unit(difference: Ignored) -> ChangeUnit:
