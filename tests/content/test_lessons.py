@@ -120,8 +120,17 @@ STORIES = {
         tips("coil your ropes", "wear a hat", "gas leak, get out", "coil your ropes"),
         "unlike noise",
     ),
-    "the label goes": ([*tips("coil your ropes", "wear a hat"), LEAK], "alert"),
-    "a negation": ([A, "Swimming is safe.", "Swimming is not safe."], "unlike"),
+    "the label goes": (
+        [*tips("row", "wear a hat"), LEAK, DOGS, *tips("rest", "row")],
+        "alert alert alert noise",
+    ),
+    "a stranger is touched up": (
+        [A, B, DOGS, DOGS.replace("are", "are not"), A],
+        "unlike alert noise",
+    ),
+    "a stranger in an empty place": ([A, B, [], DOGS, [DOGS, LAMPS]], "noise unlike alert"),
+    "a newcomer after two strangers": ([A, B, [DOGS, C], [LEAK, DOGS, C]], "alert+noise alert"),
+    "a negation": ([A, "Swimming is safe.", "Swimming is not safe."], "alert"),
     "a figure in the words": ([A, "Keep to 5 knots.", "Keep to 3 knots."], "alert"),
     "a state": ([A, B, "The quay is closed", A, B], "alert unlike noise"),
     "a price": ([A, B, "Berths now cost $40", "Berths now cost $45"], "alert alert"),
@@ -301,7 +310,7 @@ def test_a_lesson_stays_small_and_with_its_block_while_all_around_it_changes(kin
     patterns = noise_patterns([unit], [0]) if kind == "noise" else [report_pattern(ignored)]
     checks = []
     for number in range(1, 500):
-        text = "".join(rng.choices("bcdfg ", k=30)).strip()
+        text = "".join(rng.choices("bcdfghjklmpqrtvwxz ", k=30)).strip()
         unit = replace(unit, old=unit.new, new=text, spot=(str(number), str(number + 1)))
         checks.append([unit])
     said, taught = answers(lesson(*patterns, kind=kind), *checks)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from monitor.content.memory import fingerprint
 from monitor.content.noise.patterns import (
@@ -15,12 +16,12 @@ from monitor.content.noise.patterns import (
     was_marked,
 )
 from monitor.content.noise.shapes import (
-    Shape,
     clauses,
     fits,
     fixed_clauses,
     is_anchored,
     is_free,
+    keeps_frame,
 )
 from monitor.domain.changes import ChangeUnit
 
@@ -38,34 +39,40 @@ def follow(
     if pattern.form in ("field", "presence"):
         return {}, pattern
     gone = _find_gone(pattern, units, headings)
-    if gone is None and _NOTHING not in pattern.trail:
-        return {}, pattern
-    come = _find_come(pattern, units, gone)
+    arrivals = _arrivals(pattern, units, gone)
+    known = [at for at in arrivals if len(arrivals) == 1 or _is_known(pattern, units[at].new or "")]
+    come = known[0] if len(known) == 1 else None
     if (last := gone if come is None else come) is None:
         return {}, pattern
     old = "" if gone is None else units[gone].old or ""
     new = "" if come is None else units[come].new or ""
-    if gone is None and not _may_return(pattern, new):
-        return {}, pattern
-    # Where the block was paired with a newcomer beside it, that difference is the newcomer's.
-    own = [at for at in (gone, come) if at is not None and (at == come or not units[at].new)]
     spot = units[last].spot or pattern.spot
     if pattern.form == "ignored":
         spot = tuple(dict.fromkeys([*spot, *pattern.spot]))[:_MOST_NAMES]
+    is_stranger = not new or (is_free(pattern.shape) and not keeps_frame(pattern.shape, new))
+    trail = () if arrivals and is_stranger and pattern.form != "ignored" else trail_of(new)
     heading = heading_of(units[last]) or pattern.heading
-    followed = replace(pattern, heading=heading, trail=trail_of(new), spot=spot)
+    followed = replace(pattern, heading=heading, trail=trail, spot=spot)
+    # A block that was found by its place alone may be a neighbour, so it is reported once more.
+    if old and not (_said_last(pattern, old) or _is_known(pattern, old) or _is_known(pattern, new)):
+        return {}, followed
+    # Where the block was paired with a newcomer beside it, that difference is the newcomer's.
+    own = [at for at in (gone, come) if at is not None and (at == come or not units[at].new)]
     return dict.fromkeys(own, (old, new)), followed
 
 
 def replacement(units: Sequence[ChangeUnit], position: int) -> tuple[int, ...]:
     """This position; or where just one block went and one came in its place, those two."""
     unit = units[position]
-    if unit.kind != "changed":
-        beside = [at for at, other in enumerate(units) if _is_beside(unit, other)]
-        gone, come = ([at for at in beside if units[at].kind == k] for k in ("deleted", "added"))
-        if len(gone) == len(come) == 1:
-            return gone[0], come[0]
-    return (position,)
+    if unit.kind == "changed":
+        return (position,)
+    pair: list[int] = []
+    for kind in ("deleted", "added"):
+        beside = (at for at, one in enumerate(units) if one.kind == kind and _is_beside(unit, one))
+        if len(found := [*islice(beside, 2)]) != 1:
+            return (position,)
+        pair += found
+    return tuple(pair)
 
 
 def _heading_after(heading: str | None, units: Sequence[ChangeUnit]) -> str | None:
@@ -86,8 +93,7 @@ def _find_gone(
         if unit.old and unit.old != unit.new and _is_near(pattern, unit, headings)
     ]
     for position, unit in near:
-        bare, whole = trail_of(unit.old or "")
-        if whole in pattern.trail[-2:] or bare in pattern.trail[-1:]:
+        if _said_last(pattern, unit.old or ""):
             return position
     return next((at for at, _ in near if _has_taken_over(pattern, units, at)), None)
 
@@ -104,43 +110,49 @@ def _is_near(pattern: Pattern, unit: ChangeUnit, headings: Iterable[str | None])
 def _has_taken_over(pattern: Pattern, units: Sequence[ChangeUnit], position: int) -> bool:
     """Whether this is the block, though what it last said is not known."""
     unit, shape = units[position], pattern.shape
-    old, is_in_place = unit.old or "", bool(unit.spot) and set(unit.spot) <= set(pattern.spot)
+    old, is_in_place = unit.old or "", _is_in_place(pattern, unit)
     if pattern.form == "ignored" and pattern.spot:
         return is_in_place
-    if is_anchored(shape) and not (pattern.spot and is_free(shape)):
+    is_lost = not pattern.trail or _NOTHING in pattern.trail
+    if is_anchored(shape) and (is_lost or not (pattern.spot and is_free(shape))):
         return fits(shape, old) and is_under(pattern.heading, unit)
-    is_in_place |= _NOTHING in pattern.trail and share_a_place(pattern.spot, unit.spot)
-    if not (is_in_place and is_free(shape) and _keeps_frame(shape, old)):
+    is_in_place |= is_lost and share_a_place(pattern.spot, unit.spot)
+    if not (is_in_place and is_free(shape) and set(fixed_clauses(shape)) <= set(clauses(old))):
         return False
     # A rotating line is replaced, whereas a paragraph that came to stand there is touched up.
     new = units[replacement(units, position)[-1]].new
     return new is not None and (is_anchored(shape) or not are_alike(old, new))
 
 
-def _find_come(pattern: Pattern, units: Sequence[ChangeUnit], gone: int | None) -> int | None:
-    """The difference that says what stands there now. Of several, it must be the one known."""
-    here = units[gone] if gone is not None else None
-    arrivals = [
-        position
-        for position, unit in enumerate(units)
-        if (unit.new and position == gone)
-        or (not unit.old and (_is_beside(here, unit) if here else _has_returned(pattern, unit)))
-    ]
-    if len(arrivals) > 1:
-        arrivals = [at for at in arrivals if _is_known(pattern, units[at].new or "")]
-    return arrivals[0] if len(arrivals) == 1 else None
+def _arrivals(pattern: Pattern, units: Sequence[ChangeUnit], gone: int | None) -> list[int]:
+    """The differences that may say what stands in the block's place now."""
+    added = [position for position, unit in enumerate(units) if not unit.old]
+    if gone is not None:
+        beside = [at for at in added if _is_beside(units[gone], units[at])]
+        return [gone, *beside] if units[gone].new else beside
+    if _NOTHING not in pattern.trail:
+        return []
+    return [at for at in added if _has_returned(pattern, units[at])]
 
 
 def _has_returned(pattern: Pattern, unit: ChangeUnit) -> bool:
-    is_known = _is_near(pattern, unit, [pattern.heading]) and _is_known(pattern, unit.new or "")
-    return is_known or share_a_place(pattern.spot, unit.spot)
+    """What would be reported in an empty place is a block of its own, and is not followed."""
+    text = unit.new or ""
+    if _is_known(pattern, text):
+        return _is_near(pattern, unit, [pattern.heading])
+    if pattern.form == "ignored":
+        return share_a_place(pattern.spot, unit.spot)
+    return _is_in_place(pattern, unit) and likeness(pattern, "", text) is not None
 
 
-def _may_return(pattern: Pattern, text: str) -> bool:
-    """What is reported in an empty place is a block of its own, and is not followed."""
-    if pattern.form == "ignored" or _is_known(pattern, text):
-        return True
-    return _keeps_frame(pattern.shape, text) and likeness(pattern, "", text) is not None
+def _is_in_place(pattern: Pattern, unit: ChangeUnit) -> bool:
+    """Between both of the same neighbours, and not just beside one."""
+    return bool(unit.spot) and set(unit.spot) <= set(pattern.spot)
+
+
+def _said_last(pattern: Pattern, text: str) -> bool:
+    bare, whole = trail_of(text)
+    return whole in pattern.trail[-2:] or bare in pattern.trail[-1:]
 
 
 def _is_known(pattern: Pattern, text: str) -> bool:
@@ -148,10 +160,6 @@ def _is_known(pattern: Pattern, text: str) -> bool:
     if (is_anchored(shape) or not is_free(shape)) and fits(shape, text):
         return True
     return was_marked(pattern, clauses(text))
-
-
-def _keeps_frame(shape: Shape, text: str) -> bool:
-    return set(fixed_clauses(shape)) <= set(clauses(text))
 
 
 def _is_beside(unit: ChangeUnit, other: ChangeUnit) -> bool:

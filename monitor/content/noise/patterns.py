@@ -18,6 +18,7 @@ from monitor.content.noise.shapes import (
     has_figures,
     is_anchored,
     is_free,
+    keeps_frame,
     kinds_of_fact,
     moves_same_figures,
     room,
@@ -48,7 +49,10 @@ class Pattern:
     reason: str | None = None
     """For `ignored`, why the example was."""
     trail: tuple[str, ...] = ()
-    """Ends in hashes of what the block says now: without its label, and with it."""
+    """Ends in hashes of what the block says now: without its label, and with it.
+
+    Empty while that is not known.
+    """
     spot: Spot = ()
     marked: tuple[str, ...] = ()
     """Hashes of the clauses that the reader called noise."""
@@ -107,6 +111,11 @@ def likeness(pattern: Pattern, old: str, new: str) -> Taught | None:
     usual = kinds_of_fact(" ".join(sorted(one ^ other if old and new else one | other)))
     if was_marked(pattern, come if new else gone):
         return "noise" if kinds_of_fact(" ".join(sorted(gone))) <= usual else "unlike"
+    if not keeps_frame(shape, new or old):
+        return None
+    # Where whole lines took turns, one that stays and is touched up is no longer taking a turn.
+    if old and new and are_alike(old, new) and not (is_anchored(shape) or are_alike(*examples)):
+        return None
     widest = max(room(shape), (3 if is_anchored(shape) else 6) * max(map(width, examples)))
     is_usual = width(new) <= widest and kinds_of_fact(" ".join(sorted(come))) <= usual
     return "unlike" if is_usual else None

@@ -128,6 +128,12 @@ def fixed_clauses(shape: Shape) -> list[str]:
     return [one for one in clauses(text) if "\0" not in one and any(map(str.isalnum, one))]
 
 
+def keeps_frame(shape: Shape, text: str) -> bool:
+    """Whether the text has any of the labels and sentences that stayed, if any did."""
+    frame = set(map(without_figures, fixed_clauses(shape)))
+    return not frame or not frame.isdisjoint(map(without_figures, clauses(text)))
+
+
 def without_figures(text: str) -> str:
     return pattern(rf"{_MOMENT}|{_NUMBER}").sub("#", text)
 
