@@ -8,6 +8,7 @@ from monitor.domain.spots import Example
 from monitor.notify.briefs import name_of
 from monitor.notify.report import Link, Row, Section
 from monitor.notify.text import links_of, one_line, short
+from monitor.text.reasons import in_words
 from monitor.text.sentences import clip_to_difference
 from monitor.text.translation import Translator
 
@@ -43,7 +44,7 @@ def _row(doubt: Doubt, most_lines: int, public_url: str | None, t: Translator) -
     more = doubt.example_count - len(examples)
     if more:
         quotes[-1] = t.gettext("{text} (+{n} more)", text=quotes[-1], n=more)
-    facts = [short(first.heading or "", _HEADING), t.reason(first.reason)]
+    facts = [short(first.heading or "", _HEADING), in_words(t, first.reason, doubtful=True)]
     if doubt.moves > 1:
         facts.append(t.ngettext("changed {n:,} time", "changed {n:,} times", n=doubt.moves))
     url = doubt_url(public_url, doubt)

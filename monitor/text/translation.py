@@ -74,12 +74,9 @@ class Translator(Formatter):
     def labelled(self, label: str, text: str = "") -> str:
         return self.gettext("{label}: {text}", label=label, text=text)
 
-    def reason(self, stored: str) -> str:
-        """Why a difference was ignored: one reason or several, stored in English."""
-        known = self._catalogue.gettext
-        if known(stored) != stored:
-            return known(stored)
-        return self.pgettext("between terms", ", ").join(map(known, stored.split(", ")))
+    def if_known(self, stored: str) -> str:
+        """A stored phrase that may hold a setting's value, and so is no format string."""
+        return stored and self._catalogue.gettext(stored)
 
     def number(self, number: int) -> str:
         if self.language == "en":

@@ -86,6 +86,29 @@ def test_a_spot_is_named_once_and_keeps_its_rare_wording(start, installation, si
 
 
 @only_sqlite
+def test_bids_become_doubtful_and_are_changes_again_once_that_is_undone(start, installation, site):
+    def check(step):
+        lots = enumerate(["Berth 14, north quay", "Berth 9, inner basin", "Dry stand 2"], 1)
+        rows = (
+            f"<li><a href='/{n}'>{lot}</a> <span>{n * step} bids</span></li>" for n, lot in lots
+        )
+        site["/page"] = page(f"<ul>{''.join(rows)}</ul>")
+        return installation.check()["prices"]
+
+    runtime = start()
+    *_, last = map(check, range(2, 8))
+    assert (last["status"], {one["doubtful"] for one in last["ignored"]}) == ("noise", {True})
+    (doubt,) = next_digest(runtime, "morning").doubts
+    assert doubt.moves > 1 and doubt.example_count == 3
+    shown = installation.run("history", "--doubtful").stdout
+    assert "(3 doubtful)" in shown and "doubtful, counter: ~ Dry stand 2" in shown
+
+    (learned,) = list_learned(runtime, 1)
+    always_report(runtime, learned.latest.check_id, learned.latest.position)
+    assert len(check(8)["changes"]) == 3
+
+
+@only_sqlite
 def test_a_counter_alone_is_worth_one_digest_a_week_and_new_words_one_at_once(start, clock):
     runtime, moves = start(), {}
     for day in range(11):

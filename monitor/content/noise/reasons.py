@@ -2,43 +2,45 @@
 
 from typing import NamedTuple
 
+from monitor.text.translation import N_
+
 # The page says the same as before.
-LAYOUT = "layout"
-REORDERED = "reordered"
-RENUMBERED = "renumbered"
-ELSEWHERE = "shown elsewhere on the page"
-TIME_ZONE = "time zone"
+LAYOUT = N_("layout")
+REORDERED = N_("reordered")
+RENUMBERED = N_("renumbered")
+ELSEWHERE = N_("shown elsewhere on the page")
+TIME_ZONE = N_("time zone")
 
 # Small print.
-RELATIVE_TIME = "relative time"
-PAGE_CLOCK = "page clock"
-COUNT = "counter"
-REQUEST_ID = "request id"
-COPYRIGHT = "copyright year"
-LAST_REPLY = "last reply"
+RELATIVE_TIME = N_("relative time")
+PAGE_CLOCK = N_("page clock")
+COUNT = N_("counter")
+REQUEST_ID = N_("request id")
+COPYRIGHT = N_("copyright year")
+LAST_REPLY = N_("last reply")
 
 # The page's structure.
-SCROLLED_OFF = "scrolled off"
-LEFT_A_RANKING = "left a changing list"
-NAVIGATION = "navigation"
-FOOTER = "footer"
-COOKIE_BANNER = "cookie banner"
-WIDGET = "advert or widget"
-HIDDEN = "hidden text"
-RELATED = "related links"
-ROTATING_LINKS = "rotating links"
-OTHER_HOST = "link to another server"
-BESIDE = "beside the content"
+SCROLLED_OFF = N_("scrolled off")
+LEFT_A_RANKING = N_("left a changing list")
+NAVIGATION = N_("navigation")
+FOOTER = N_("footer")
+COOKIE_BANNER = N_("cookie banner")
+WIDGET = N_("advert or widget")
+HIDDEN = N_("hidden text")
+RELATED = N_("related links")
+ROTATING_LINKS = N_("rotating links")
+OTHER_HOST = N_("link to another server")
+BESIDE = N_("beside the content")
 
 # The page's history.
-SEEN_BEFORE = "seen before"
-COMES_AND_GOES = "comes and goes"
-KEEPS_CHANGING = "changes on every check"
-COUNTDOWN = "countdown"
-TICKER = "ticker"
+SEEN_BEFORE = N_("seen before")
+COMES_AND_GOES = N_("comes and goes")
+KEEPS_CHANGING = N_("changes on every check")
+COUNTDOWN = N_("countdown")
+TICKER = N_("ticker")
 
 # The user.
-IGNORE_PATTERN = "ignore pattern"
+IGNORE_PATTERN = N_("ignore pattern")
 
 
 class Sign(NamedTuple):

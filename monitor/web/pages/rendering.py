@@ -17,6 +17,7 @@ from monitor.content.noise.shapes import spelled
 from monitor.domain.spots import most_telling_first
 from monitor.history.as_json import subscription_condition
 from monitor.history.inbox import MOST_COUNTED, count_unread
+from monitor.text.reasons import in_words
 from monitor.text.translation import LANGUAGES, Translator
 from monitor.web import auth
 from monitor.web.deps import csrf_token, runtime_of
@@ -101,7 +102,7 @@ def in_language(t: Translator, now: datetime) -> dict[str, Any]:
         "number": t.number,
         "times": Times(t, now),
         "term": partial(text.term, t),
-        "reasons": partial(text.reasons, t),
+        "reasons": partial(in_words, t),
     }
 
 

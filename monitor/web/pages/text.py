@@ -18,13 +18,6 @@ _TERMS = {
     N_("added"), N_("changed"), N_("deleted"),
     # A tracked figure without a label
     N_("Price"), N_("Value"),
-    # Why a difference was ignored
-    N_("relative time"), N_("page clock"), N_("counter"), N_("request id"), N_("copyright year"),
-    N_("last reply"), N_("reordered"), N_("shown elsewhere on the page"), N_("layout"),
-    N_("scrolled off"), N_("seen before"), N_("navigation"), N_("footer"), N_("cookie banner"),
-    N_("advert or widget"), N_("hidden text"), N_("related links"), N_("rotating links"),
-    N_("time zone"), N_("changes on every check"), N_("ignore pattern"), N_("no keyword"),
-    N_("excluded keyword"), N_("marked as noise"),
     # What research is doing
     N_("Searching the history"), N_("Searching the web"), N_("Reading the sources"),
     N_("Rewriting the query"), N_("Ranking"),
@@ -34,10 +27,6 @@ _TERMS = {
 def term(t: Translator, stored: str) -> str:
     """Anything but a known term stays as it is, since it may hold text from a page."""
     return t.gettext(stored) if stored in _TERMS else stored
-
-
-def reasons(t: Translator, stored: str) -> str:
-    return t.pgettext("between terms", ", ").join(term(t, one) for one in stored.split(", "))
 
 
 def host_of(url: str | None) -> str | None:
