@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from monitor.content.noise.lessons import Lesson
 from monitor.domain.document import BeforeAndAfter
 from monitor.domain.errors import no_such
 from monitor.domain.summary import IMPORTANCES, Importance
@@ -14,7 +13,6 @@ from monitor.store.browser import Screenshots
 from monitor.store.changes import Change
 from monitor.store.checks import LoggedCheck
 from monitor.store.inbox import Inbox, InboxItem, Scope
-from monitor.store.lessons import Lessons
 from monitor.store.repository import batches
 
 Sort = Literal["newest", "importance"]
@@ -52,8 +50,6 @@ class OpenedChange:
     change: Change
     check: LoggedCheck | None
     """Holds what was ignored."""
-    lessons: list[Lesson]
-    """Those that were taught on this change."""
     newer_id: int | None
     older_id: int | None
 
@@ -97,8 +93,7 @@ def open_change(runtime: Runtime, change_id: int) -> OpenedChange:
         if change is None or not items:
             raise no_such("change", change_id)
         check = tx.checks.of_change(change_id)
-        lessons = tx.of(Lessons).of_check(check.id) if check else []
-        return OpenedChange(items[0], change, check, lessons, *inbox.neighbours(change_id))
+        return OpenedChange(items[0], change, check, *inbox.neighbours(change_id))
 
 
 def count_unread(runtime: Runtime) -> int:

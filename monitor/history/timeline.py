@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from monitor.content.areas.rereading import reread
 from monitor.content.noise.judge import compare
-from monitor.content.noise.lessons import Lesson
 from monitor.content.page import Page
 from monitor.content.read.formats import extract, read
 from monitor.domain.changes import ChangeUnit, Ignored
@@ -19,7 +18,6 @@ from monitor.runtime.budget import start_of_day
 from monitor.runtime.runtime import Runtime
 from monitor.store.checks import CheckOutline, LoggedCheck
 from monitor.store.inbox import Inbox, InboxItem
-from monitor.store.lessons import Lessons
 from monitor.store.overview import Condition, Overview
 from monitor.store.snapshots import Snapshot, SnapshotOutline
 from monitor.store.subscriptions import SubscriptionState
@@ -120,13 +118,13 @@ def timeline(
     return Timeline(moments, checks[-1].id if len(found) > limit else None)
 
 
-def open_check(runtime: Runtime, check_id: int) -> tuple[LoggedCheck, list[Lesson]]:
-    """A check with all that it ignored, and the lessons that were taught on it."""
+def open_check(runtime: Runtime, check_id: int) -> LoggedCheck:
+    """A check with all that it ignored."""
     with runtime.database.read() as tx:
         check = tx.checks.get(check_id)
         if check is None:
             raise no_such("check", check_id)
-        return check, tx.of(Lessons).of_check(check_id)
+        return check
 
 
 def list_snapshots(

@@ -70,7 +70,7 @@ def list_checks(runtime: CurrentRuntime, id: PathId, window: Window) -> Listing[
 
 @router.get("/checks/{id}")
 def get_check(runtime: CurrentRuntime, id: PathId) -> Check:
-    return Check.model_validate(timeline.open_check(runtime, id)[0])
+    return Check.model_validate(timeline.open_check(runtime, id))
 
 
 @router.get("/subscriptions/{id}/snapshots")

@@ -85,7 +85,7 @@ def check_page(
     ignored: Number = 1,
     doubtful: Number = 1,
 ) -> Response:
-    check, _ = open_check(runtime, check_id)
+    check = open_check(runtime, check_id)
     return page(
         request, "check.html", check=check, **_teaching(runtime, check, (), ignored, doubtful)
     )

@@ -85,6 +85,12 @@ def test_the_later_of_two_lessons_wins(harbour):
     assert harbour.reader.get("/subscriptions/1").text.count("A later lesson wins") == 2
 
 
+def test_always_report_undoes_what_the_history_taught(harbour):
+    assert any(harbour.show(text) != "changed" for text in [A, B] * 10)
+    harbour.press(harbour.latest_check(), "report", position=0)
+    assert {harbour.show(*lines) for lines in ([C], [A], [B], [], [A], [B])} == {"changed"}
+
+
 def test_a_program_teaches_on_a_doubt_and_undoes_one_row(harbour):
     api = harbour.reader
     harbour.show(A, "Boats in port: 12")
