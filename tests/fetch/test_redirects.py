@@ -125,3 +125,49 @@ def test_raw_bytes_in_a_redirect_go_back_as_they_came(encoding, path, wire, fetc
     fetch(site.origin)
     assert site.heads[1].split()[1] == path
     assert "Cookie: city=京\r\n".encode(encoding) in site.heads[1]
+
+
+def refresh(content, body="Redirecting", wrap="{}"):
+    meta = wrap.format(f'<meta http-equiv="Refresh" content="{content}">')
+    return f"<html><head>{meta}</head><body><p>{body}</p></body></html>"
+
+
+@pytest.mark.parametrize(
+    ("stub", "is_followed"),
+    [
+        (refresh("0; url=now"), True),
+        (refresh("0.5,URL = 'now'", "Real content. " * 40), True),
+        (refresh("10;now"), True),
+        (refresh("10; url=now", "Real content. " * 40), False),
+        (refresh("900; url=now"), False),
+        (refresh("0"), False),
+        (refresh("0; url=/?t=1767000000#top"), False),
+        (refresh("0; url=app://open"), False),
+        (refresh("0; url=now", wrap="<noscript>{}</noscript>"), False),
+        (refresh("0; url=now", wrap="<!-- {} -->"), False),
+    ],
+    ids=range(10),
+)
+def test_which_refreshes_are_redirects(stub, is_followed, server, fetch):
+    server["/"], server["/now"] = stub, "hello"
+    fetched = fetch(server.url(), method="POST", body=b"q")
+    assert fetched.document.url == server.url("/now" if is_followed else "/")
+    assert server.requests[-1].method == ("GET" if is_followed else "POST")
+
+
+def test_a_refresh_is_held_to_the_rules_of_redirects(
+    server, public_server, start_server, fetch, failure
+):
+    server["/out"], public_server["/"] = refresh(f"0;url={public_server.url()}"), "hello"
+    fetch(server.url("/out"), **CREDENTIALS)
+    assert credentials_in(public_server.requests[0]) == []
+
+    private = start_server()
+    server["/in"] = refresh(f"0;url={private.url()}")
+    assert "private" in failure(server.url("/in"))
+    assert not private.requests
+
+    server["/a"], server["/b"] = refresh("0;url=b"), refresh("0;url=a")
+    assert "redirect loop" in failure(server.url("/a"))
+    server["/robots.txt"] = "User-agent: *\nDisallow: /b"
+    assert "robots.txt" in failure(server.url("/a"), robots=True)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 
 from monitor.content.links import untracked
@@ -25,7 +26,7 @@ _XML_START = re.compile(
     r"<(?:\?xml\s|(?:rss|feed|rdf:RDF|urlset|sitemapindex)\s+(?:version|xmlns))"
 )
 _XML_ENDS = ("</rss>", "</feed>", "</rdf:RDF>", "</urlset>", "</sitemapindex>")
-_PAGE_START = re.compile(r"<(?:html|body|!doctype)", re.IGNORECASE)
+_PAGE_START = re.compile(r"<(?:html|body|!doctype|!\[CDATA)", re.IGNORECASE)
 _NOT_XML = re.compile(
     r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
     r"|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcefBCEF]|1[\da-fA-F]));"
@@ -94,12 +95,7 @@ def _unpacked(body: bytes) -> bytes:
 def decode(document: Document, body: bytes, rules: Rules) -> tuple[str, str]:
     if body[:1024].lstrip().startswith(b"%PDF-"):
         return "PDF", ""
-    from w3lib.encoding import html_to_unicode
-
-    # Headers are often wrong, and text in another encoding is next to never valid UTF-8.
-    encoding = rules.encoding or ("utf-8" if _is_utf8(body) else None)
-    declared = f"text/html; charset={encoding}" if encoding else document.content_type
-    text = html_to_unicode(declared, body)[1]
+    text = _text(body, document.content_type, rules.encoding)
     if not text or text.isspace():
         raise ContentError("The page is empty.")
     media_type = document.content_type.partition(";")[0].strip().lower()
@@ -112,11 +108,14 @@ def decode(document: Document, body: bytes, rules: Rules) -> tuple[str, str]:
     return page_format, text
 
 
-def _is_utf8(body: bytes) -> bool:
-    try:
-        return not body.isascii() and bool(body.decode())
-    except UnicodeDecodeError:
-        return False
+def _text(body: bytes, content_type: str, encoding: str | None) -> str:
+    # Headers are often wrong, and text in another encoding is next to never valid UTF-8.
+    if not encoding and not body.isascii():
+        with suppress(UnicodeDecodeError):
+            return body.decode("utf-8-sig")
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode(f"text/html; charset={encoding}" if encoding else content_type, body)[1]
 
 
 def _without_warnings(text: str, media_type: str) -> str:
@@ -124,8 +123,8 @@ def _without_warnings(text: str, media_type: str) -> str:
     head = text[:8192]
     start = _XML_START.search(head) if "<" in head else None
     if start and start.start() and not _PAGE_START.search(head, 0, start.start()):
-        is_warning = "xml" in media_type or text.rstrip().endswith(_XML_ENDS)
-        if is_warning:
+        is_declared = "xml" in media_type and start[0].startswith("<?")
+        if is_declared or text[-200:].rstrip().endswith(_XML_ENDS):
             return text[start.start() :]
     if "json" in media_type and not head.lstrip().startswith(("{", "[")):
         line = re.search(r"^[{\[]", head, re.MULTILINE)

@@ -59,7 +59,7 @@ def read_html(markup: str, url: str, rules: Rules) -> Page:
     # The one picture of a page that scripts have yet to fill is its splash screen.
     if walk.media and (blocks or selects or not tree.css_first("script")):
         add_media(blocks, walk.media, base, is_selected=bool(selects))
-    if "<noscript" in markup:
+    if walk.has_fallback:
         drop_twins(blocks)
     blocks = with_hidden_parts(blocks)
     _finish(blocks)

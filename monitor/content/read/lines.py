@@ -70,6 +70,7 @@ class Walk:
         self.main: list[Block] = []
         self.media: list[Seen] = []
         self.parts: list[tuple[Block, Block]] = []
+        self.has_fallback = False
         self._base = base
         self._regions = regions
         self._pieces: list[str] = []
@@ -122,14 +123,17 @@ class Walk:
                 if pieces or self._picture is not None:
                     self._end_line()
                 attributes = node.attributes
-                shape, hint = read_element(tag, attributes, self._sections > 0)
                 child, state = node.first_child, ""
                 if attributes and (
                     may_name_state(attributes.get("class")) or not SIGNS.isdisjoint(attributes)
                 ):
                     state = state_of(node, tag, attributes)
-                if state == LOADING:
-                    child, state = None, ""
+                    if state == LOADING:
+                        child, state = None, ""
+                if child is None and not state and tag not in ("td", "th", "tr"):
+                    node = None if alone else node.next
+                    continue
+                shape, hint = read_element(tag, attributes, self._sections > 0)
                 if not (hint or state) and tag in _PLAIN and self._is_plain_line(shape, child):
                     siblings.append((tag, shape, len(blocks) - 1, len(blocks)))
                     node = None if alone else node.next
@@ -144,8 +148,9 @@ class Walk:
                 self._visit(child, children, depth + 1)
                 if pieces or self._picture is not None:
                     self._end_line(tag == "td")
-                if state:
-                    self._add_state(state, start)
+                if state and not add_state(blocks[start:], state):
+                    pieces.append(state)  # It has no words, like a cell of a booking grid.
+                    self._end_line()
                 if tag == "article" and len(blocks) > start:
                     blocks[start].post_id = attributes.get("data-id") or attributes.get("id")
                 if tag == "tr":
@@ -168,23 +173,19 @@ class Walk:
                 self._empty_element(node, tag)
             elif tag not in _UNSEEN:
                 attributes = node.attributes
-                may_hide = "style" in attributes or "hidden" in attributes
-                state = ""
-                if (
-                    may_name_state(attributes.get("class"))
-                    or not SIGNS.isdisjoint(attributes)
-                    or tag == "label"
-                ):
+                classes, state = attributes.get("class"), ""
+                is_marked = not _LONG_WAY.isdisjoint(attributes)
+                if is_marked or tag == "label" or (classes and may_name_state(classes)):
                     state = state_of(node, tag, attributes)
-                if may_hide and is_hidden(attributes) and not alone and len(node.text()) <= 400:
+                if is_marked and is_hidden(attributes) and not alone and len(node.text()) <= 400:
                     self._hide(node)
                 elif state != LOADING:
                     start = len(blocks)
                     edge = self._open(node, tag, attributes)
                     inner = [] if tag == "a" else siblings
-                    if (child := node.first_child) is not None and self._opens_bold(
-                        tag, attributes
-                    ):
+                    child = node.first_child
+                    may_be_bold = is_marked or tag in _EMPHASIS or (classes and "bold" in classes)
+                    if child is not None and may_be_bold and self._opens_bold(tag, attributes):
                         self._visit_bold(child, inner, depth + 1)
                     elif child is not None:
                         self._visit(child, inner, depth + 1)
@@ -194,19 +195,9 @@ class Walk:
                         self._close_link(start, bool(inner), siblings)
                     if pieces:
                         pieces.append(edge)
-                    if state and len(blocks) > start and not pieces:
-                        add_state(blocks[-1], state)
-                    elif state:
+                    if state and (pieces or not add_state(blocks[start:], state)):
                         pieces.append(f" ({state}) ")
             node = None if alone else node.next
-
-    def _add_state(self, state: str, start: int) -> None:
-        """To the last line of an element. An empty one, such as a day of a calendar, gets one."""
-        if len(self.blocks) > start:
-            add_state(self.blocks[-1], state)
-        else:
-            self._pieces.append(state)
-            self._end_line()
 
     def _hide(self, node: "LexborNode") -> None:
         if not node.css_first("script, style") and (text := plain(node.text(separator=" "))):
@@ -275,6 +266,8 @@ class Walk:
         elif tag in ("ul", "ol"):
             self._kind = "step" if tag == "ol" else "entry"
             self._lists += 1
+        elif tag == "noscript":
+            self.has_fallback = True
         self._location = f"{self._location[-150:]}/{shape}"
 
     def _leave(self, start: int, hint: str, has_button: bool) -> None:

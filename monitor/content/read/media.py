@@ -7,14 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from monitor.content.links import is_file, resolve, untracked
 from monitor.content.page import Block, plain, width
 from monitor.content.read.regions import is_hidden
-from monitor.content.read.states import name_words, says
+from monitor.content.read.states import listed, name_words, says
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -28,6 +28,7 @@ _RENDITION = re.compile(
     r"|[-_.](?=[a-f]*\d)(?=\d*[a-f])[\da-f]{6,}\b"
     r"|[-_.](?=\w*[a-z][A-Z])(?=\w*\d[A-Za-z]|\w*[A-Z]{2})\w{8}$"
 )
+_HEX = re.compile(r"\b(?=[a-f]*\d)[\da-f]{4,}\b")
 _DATED_FOLDER = re.compile(r"/((?:19|20)\d\d(?:[-/]?\d\d){0,2})/")
 _NARROW, _LOW = 200, 100
 _FEW, _CAPTION, _LITTLE_TEXT = 3, 80, 300
@@ -53,8 +54,7 @@ def is_page_frame(frame: "LexborNode", base: str) -> bool:
 
 def add_media(blocks: list[Block], seen: list[Seen], base: str, *, is_selected: bool) -> None:
     """Those that may be content but do not seem to be are widgets, which raise no alert."""
-    places: dict[Block | None, int] = {block: at for at, block in enumerate(blocks, 1)}
-    places[None] = 0
+    places = dict(zip([None, *blocks], count()))
     is_all = is_selected and not blocks
     found: dict[str, tuple[int, Block, bool]] = {}
     for one in seen:
@@ -163,8 +163,7 @@ def _is_decoration(node: "LexborNode") -> bool:
 @lru_cache(maxsize=2048)
 def _decorates(names: str) -> bool:
     # A hash may spell "ad" between its digits.
-    worded = re.sub(r"\b(?=[a-f]*\d)[\da-f]{4,}\b", "", names[:400])
-    return says(" ".join(name_words(worded)), "decorations")
+    return not listed("decorations").isdisjoint(name_words(_HEX.sub("", names[:400])))
 
 
 def _unwrapped(url: str) -> str:

@@ -17,7 +17,8 @@ LOADING = "loading"
 DISABLED = "unavailable"
 _FLAGS = ("data-available", "data-in-stock", "data-sold-out", "data-booked")
 _VALUES = ("data-status", "data-availability", "data-stock", "data-stock-status", "data-state")
-SIGNS = frozenset(("disabled", "aria-disabled", "aria-busy", "role", *_FLAGS, *_VALUES))
+_DATA = frozenset(_FLAGS + _VALUES)
+SIGNS = _DATA | {"disabled", "aria-disabled", "aria-busy", "role"}
 """Besides `class`, the attributes that may hold a state."""
 
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -32,7 +33,7 @@ def name_words(name: str) -> list[str]:
 
 
 @cache
-def _listed(*keys: str) -> frozenset[str]:
+def listed(*keys: str) -> frozenset[str]:
     return words(*keys)
 
 
@@ -49,14 +50,18 @@ def says(text: str, *keys: str) -> bool:
 @lru_cache(maxsize=8192)
 def may_name_state(classes: str | None) -> bool:
     """The quick test, which nearly every element fails."""
-    return bool(classes) and any(map(_may_be_state, (classes or "")[:1000].split()))
+    text = (classes or "")[:1000]
+    is_possible = not _last_words().isdisjoint(name_words(text))
+    return is_possible and any(_named(name, True) for name in text.split())
 
 
-@lru_cache(maxsize=8192)
-def _may_be_state(name: str) -> bool:
-    return bool(_named(name, True))
+@cache
+def _last_words() -> frozenset[str]:
+    phrases = words("marked_states", "slot_states", "spinners", "disabled")
+    return frozenset(phrase.rpartition(" ")[2] for phrase in phrases)
 
 
+@lru_cache(maxsize=1024)
 def _named(name: str, is_slot: bool) -> str:
     """The state that ends a name such as `size--sold-out`. `is_slot`: "free" is one too."""
     if ":" in name:  # A style for when it is in that state.
@@ -64,32 +69,31 @@ def _named(name: str, is_slot: bool) -> str:
     parts = name_words(_BUILD_HASH.sub("", name))
     for at in range(max(0, len(parts) - 3), len(parts)):
         phrase, before = " ".join(parts[at:]), parts[:at]
-        if phrase in _listed("slot_states"):
+        if phrase in listed("slot_states"):
             is_own = is_slot and before in ([], ["is"])
-            if not is_own and _listed("slots").isdisjoint(before):
+            if not is_own and listed("slots").isdisjoint(before):
                 continue
-        elif phrase not in _listed("marked_states", "spinners", "disabled"):
+        elif phrase not in listed("marked_states", "spinners", "disabled"):
             continue
-        if not _listed("conditions").isdisjoint(before):
+        if not listed("conditions").isdisjoint(before):
             return ""
         return f"not {phrase}" if before and before[-1] in ("not", "no", "non") else phrase
-    return ""
+    return LOADING if parts and parts[0] in listed("spinners") else ""
 
 
 def state_of(node: "LexborNode", tag: str, attributes: Attributes) -> str:
     """What its markup says and its text does not. LOADING if it only stands in for content."""
     state = _marked(tag, attributes) or ("disabled" if _labels_disabled(node, tag) else "")
-    role = attributes.get("role")
-    is_busy = attributes.get("aria-busy") == "true" or role == "progressbar"
-    if not (state or is_busy or role == "status") or tag in _GROUPS:
+    is_live = attributes.get("role") in ("status", "progressbar") or "aria-busy" in attributes
+    if not (state or is_live) or tag in _GROUPS:
         return ""
     text = plain(node.text(separator=" "))
-    is_spinner = state in _listed("spinners")
-    if is_busy or is_spinner or not state:
-        if _is_placeholder(text, is_sure=is_busy or (is_spinner and state != LOADING)):
-            return LOADING
-        state = "" if is_spinner else state
-    if state in _listed("disabled"):
+    is_spinner = state in listed("spinners")
+    if (is_live or is_spinner) and _is_placeholder(text, attributes):
+        return LOADING
+    if is_spinner or not state:
+        return ""
+    if state in listed("disabled"):
         state = DISABLED if tag == "td" or _is_offer(text) else ""
     is_said = len(text) <= _BRIEF and says(text, "marked_states", "shown_states")
     return "" if is_said or len(text) > _LONGEST or state in text.lower() else state
@@ -98,19 +102,21 @@ def state_of(node: "LexborNode", tag: str, attributes: Attributes) -> str:
 def _is_offer(text: str) -> bool:
     """What else gets disabled is the arrow of a pager, or an option of the site's theme."""
     named = re.findall(r"\w+", text.lower())
-    return bool(named) and len(text) <= 2 * _BRIEF and not _listed("page_turners").issuperset(named)
+    return bool(named) and len(text) <= 2 * _BRIEF and not listed("page_turners").issuperset(named)
 
 
 def _marked(tag: str, attributes: Attributes) -> str:
-    names = (attributes.get("class") or "")[:1000].split()
-    if any(map(_may_be_state, names)):
+    if may_name_state(classes := attributes.get("class")):
+        names = (classes or "")[:1000].split()
         is_slot = tag == "td" or any(
-            word in _listed("slots") for name in names for word in name_words(name)[-1:]
+            word in listed("slots") for name in names for word in name_words(name)[-1:]
         )
         if found := [state for name in names if (state := _named(name, is_slot))]:
-            return min(found, key=lambda state: (state in _listed("disabled"), state))
+            return min(found, key=lambda state: (state in listed("disabled", "spinners"), state))
     if "disabled" in attributes or attributes.get("aria-disabled") == "true":
         return "disabled"
+    if _DATA.isdisjoint(attributes):
+        return ""
     for key in _VALUES:
         # Menus and accordions keep "open" and "closed" in data-state.
         if (value := attributes.get(key)) and (state := _named(value, key != "data-state")):
@@ -134,12 +140,23 @@ def _labels_disabled(node: "LexborNode", tag: str) -> bool:
     return found.get("type") == "radio" and "disabled" in found
 
 
-def _is_placeholder(text: str, *, is_sure: bool) -> bool:
+def _is_placeholder(text: str, attributes: Attributes) -> bool:
     """A live region or a progress bar may also hold the very thing that is watched."""
-    if len(text) > _BRIEF or any(map(str.isdigit, text)) or says(text, "states", "troubles"):
+    if not 0 < len(text) <= _BRIEF or any(map(str.isdigit, text)):
         return False
-    return is_sure or text.endswith(("...", "…")) or says(text, "waits")
+    trails_off = text.endswith(("...", "…"))
+    if text.lower().rstrip(".… ") in listed("waits") or (trails_off and says(text, "waits")):
+        return True
+    names = (attributes.get("class") or "").split()
+    is_named = not listed("spinners").isdisjoint(name.partition("-")[0] for name in names)
+    is_busy = is_named or attributes.get("aria-busy") == "true"
+    return is_busy and trails_off and not says(text, "states", "troubles")
 
 
-def add_state(line: Block, state: str) -> None:
-    line.text, line.marked = f"{line.text} ({state})".lstrip(), f"{line.marked} ({state})"
+def add_state(lines: list[Block], state: str) -> bool:
+    """To the last of an element's lines, which leaves its name as it is. False if it has none."""
+    for line in reversed(lines):
+        if line.text and line.region != "hidden":
+            line.text, line.marked = f"{line.text} ({state})", f"{line.marked} ({state})"
+            return True
+    return False

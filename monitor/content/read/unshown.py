@@ -1,5 +1,6 @@
 """Text that a browser does not show at first: what stands in `noscript`, or waits for a script."""
 
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from monitor.content.page import SEPARATOR, Block, plain
@@ -38,6 +39,8 @@ def drop_twins(blocks: list[Block]) -> None:
 
 def with_hidden_parts(blocks: list[Block]) -> list[Block]:
     """After each block, those of its hidden parts that hold a figure or a state."""
+    if not any(map(attrgetter("hidden"), blocks)):
+        return blocks
     found = []
     for block in blocks:
         found.append(block)
