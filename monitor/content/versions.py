@@ -7,6 +7,7 @@ from monitor.content.areas.rereading import reread
 from monitor.content.memory import Memory, fingerprint
 from monitor.content.page import Page, main_width
 from monitor.content.read.formats import read
+from monitor.content.read.media import keep_roles
 from monitor.content.read.obstacles import check_wording, is_error_reply
 from monitor.content.read.partial import read_opening, read_without_shared_items
 from monitor.content.read.text import with_columns_of
@@ -39,6 +40,7 @@ def read_versions(
     before = before or _before_it_filled(current, page, rules, memory)
     if before and before.digest != page.digest:
         _check_loss(before, page, memory)
+        keep_roles(before, page)
         before = with_columns_of(before, page)
     return before, page
 

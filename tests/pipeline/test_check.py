@@ -39,6 +39,17 @@ def test_a_snapshot_is_written_only_when_the_content_differs(watching, site, rep
     assert snapshot_count(watching) == 2
 
 
+def test_the_page_behind_a_stored_stub_is_a_new_baseline(watching, site, monkeypatch):
+    site["/page"] = "<meta http-equiv=refresh content='0; url=/now'><p>You are being redirected."
+    site["/now"] = page("The lock opens at 06:00.")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("monitor.fetch.client.refresh_target", lambda _: None)
+        watching.check()
+    assert watching.check()["prices"]["status"] == "baseline"
+    site["/now"] = page("The lock opens at 08:00.")
+    assert watching.check()["prices"]["status"] == "changed"
+
+
 def test_a_failed_fetch_keeps_the_baseline(watching, site, reprice):
     site["/page"] = Reply(page("Back soon."), 503)
     result = watching.check()["prices"]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from monitor.content.links import is_file, resolve, untracked
-from monitor.content.page import Block, plain, width
+from monitor.content.page import Block, Page, plain, width
 from monitor.content.read.regions import is_hidden
 from monitor.content.read.states import listed, name_words, says
 
@@ -79,6 +79,14 @@ def add_media(blocks: list[Block], seen: list[Seen], base: str, *, is_selected: 
             block.region = "aside"
     for at, block, _ in reversed(found.values()):
         blocks.insert(at, block)
+
+
+def keep_roles(old: Page, new: Page) -> None:
+    """A picture has not come or gone just because the text around it now makes it look minor."""
+    regions = {block.text: block.region for block in new.blocks if block.source}
+    for block in old.blocks if regions else ():
+        if block.source:
+            block.region = regions.get(block.text, block.region)
 
 
 def _has_name(node: "LexborNode") -> bool:

@@ -73,11 +73,13 @@ def with_columns_of(old: Page, new: Page) -> Page:
 
 def _table(rows: list[list[str]], url: str) -> tuple[Block, ...]:
     blocks, header, names = [], None, tuple[str, ...]()
+    # A title, or a note such as "Exported, 5 May", may stand above the header.
+    fullest = max((sum(map(bool, row)) for row in rows[:50]), default=0)
     for row in filter(any, rows):
         block = _line(SEPARATOR.join(row).rstrip(" |"), url)
         block.kind, block.identity, block.heading = "row", row[0], header
         block.cells, block.columns = row, names
-        if header is None and sum(map(bool, row)) > 1:
+        if header is None and sum(map(bool, row)) > max(1, fullest / 2):
             header = block.text
             names = () if all(map(is_bare_value, row[1:])) and len(row) < 3 else tuple(row)
         blocks.append(block)

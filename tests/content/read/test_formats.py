@@ -127,6 +127,12 @@ def test_a_csv_row_knows_its_columns():
     assert (unit.old, unit.new, unit.columns) == ("Day | 19", "Day | 21", ("plan", "price"))
 
 
+def test_a_note_above_a_csv_is_not_its_header():
+    table = "Exported,5 May\nplan,price,from,to\nDay,{},May,June"
+    (unit,) = judge(table.format(19), table.format(21), content_type="text/csv").changes
+    assert unit.columns == ("plan", "price", "from", "to")
+
+
 def test_rewrapped_text_is_not_a_change():
     old, new = "Fees are\ndue every month.\nEnd", "Fees are due\nevery month.\nEnd"
     assert judge(old, new, content_type="text/plain").status == "noise"
