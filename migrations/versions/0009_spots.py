@@ -29,3 +29,5 @@ def upgrade() -> None:
     op.create_index("ix_spots_latest", "spots", ["kind", "moved_at"])
     op.create_index("ix_spots_channel", "spots", ["channel"])
     op.create_index("ix_spots_check_id", "spots", ["check_id"])
+    # A 304 for a page that only refreshes to another would keep it from ever being followed.
+    op.execute("UPDATE subscriptions SET etag = NULL, last_modified = NULL")

@@ -8,7 +8,7 @@ from monitor.content.page import AGE, CLOCK, CLOSE, COUNTER, OPEN, Block, Kind, 
 from monitor.content.read.inline import in_script, is_bold, spaced, stated
 from monitor.content.read.items import Child, group_children, join_row
 from monitor.content.read.limits import MAX_BLOCKS, MAX_DEPTH, too_deep, too_many_blocks
-from monitor.content.read.media import Seen, is_picture
+from monitor.content.read.media import Seen
 from monitor.content.read.regions import Attributes, is_hidden, mark_region, read_element
 from monitor.content.read.states import (
     DISABLED,
@@ -17,6 +17,7 @@ from monitor.content.read.states import (
     add_state,
     may_name_state,
     state_of,
+    text_of,
 )
 from monitor.content.read.tables import Table
 from monitor.content.read.unshown import is_fallback
@@ -200,7 +201,7 @@ class Walk:
             node = None if alone else node.next
 
     def _hide(self, node: "LexborNode") -> None:
-        if not node.css_first("script, style") and (text := plain(node.text(separator=" "))):
+        if text := text_of(node):
             self._hidden.append(text)
             self._pieces.append("")  # So that the line is ended, though it may have no words.
 
@@ -333,7 +334,7 @@ class Walk:
             self._picture = self._picture or alt
             if alt and (state := stated({"alt": alt})):
                 self._pieces.append(state)
-            elif self._href is None or is_picture(self._href) or is_file(self._href):
+            elif self._href is None or is_file(self._href):
                 self._note_media(node)
         elif tag == "svg":
             first = node.first_child

@@ -25,7 +25,7 @@ _IDS = frozenset(("id", "src", "file", "doc", "v", "resid", "mid", "key", "name"
 _PICTURE = re.compile(r"(?:\.(?:png|jpe?g|gif|webp|avif|svg))+$", re.IGNORECASE)
 _RENDITION = re.compile(
     r"[-_](?:\d{2,4}x\d{0,4}|\d{3,4}w|w\d{3,4}|scaled)\b|@\dx"
-    r"|[-_.](?=[a-f]*\d)(?=\d*[a-f])[\da-f]{6,}\b"
+    r"|[-_.](?=[\da-f]*\d[a-f]+\d|[\da-f]*[a-f]\d+[a-f])[\da-f]{6,}\b"  # Not "feb2026".
     r"|[-_.](?=\w*[a-z][A-Z])(?=\w*\d[A-Za-z]|\w*[A-Z]{2})\w{8}$"
 )
 _HEX = re.compile(r"\b(?=[a-f]*\d)[\da-f]{4,}\b")
@@ -42,7 +42,7 @@ class Seen(NamedTuple):
     is_in_line: bool
 
 
-def is_picture(href: str) -> bool:
+def _is_picture(href: str) -> bool:
     return _PICTURE.search(href.partition("?")[0]) is not None
 
 
@@ -177,7 +177,7 @@ def _decorates(names: str) -> bool:
 def _unwrapped(url: str) -> str:
     """The file that a viewer or an image resizer is asked to show."""
     values = (value for _, value in parse_qsl(url.partition("?")[2]))
-    return next((value for value in values if is_picture(value) or is_file(value)), url)
+    return next((value for value in values if _is_picture(value) or is_file(value)), url)
 
 
 def _name(url: str, *, is_image: bool) -> str:
@@ -187,7 +187,7 @@ def _name(url: str, *, is_image: bool) -> str:
     folder = f"{dated[1]}/" if (dated := _DATED_FOLDER.search(address)) else ""
     if is_file(address):
         return folder + file + (f"?{query}" if query else "")
-    if is_picture(address):
+    if _is_picture(address):
         return folder + _RENDITION.sub("", _PICTURE.sub("", file))
     ids = "&".join(f"{key}={value}" for key, value in parse_qsl(query) if key.lower() in _IDS)
     place = file if is_image else unquote(urlsplit(address).path).strip("/")

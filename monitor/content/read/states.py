@@ -24,6 +24,7 @@ SIGNS = _DATA | {"disabled", "aria-disabled", "aria-busy", "role"}
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BUILD_HASH = re.compile(r"__+(?=[a-z]*[A-Z\d])[\w-]{5}$")
 _GROUPS = frozenset(("html", "body", "main", "header", "nav", "form", "ul", "ol", "table", "tbody"))
+_CODE = ("script", "style", "iframe")
 _BRIEF, _LONGEST = 60, 400
 
 
@@ -45,6 +46,15 @@ def _finder(*keys: str) -> re.Pattern[str]:
 def says(text: str, *keys: str) -> bool:
     """Whether it holds a phrase of these lists."""
     return _finder(*keys).search(text) is not None
+
+
+def text_of(node: "LexborNode") -> str:
+    """Its words, without those of any script in it."""
+    if not node.css_first(",".join(_CODE)):
+        return plain(node.text(separator=" "))
+    parts = node.traverse(include_text=True)
+    shown = (part for part in parts if part.parent and part.parent.tag not in _CODE)
+    return plain(" ".join(part.text_content or "" for part in shown))
 
 
 @lru_cache(maxsize=8192)
@@ -87,7 +97,7 @@ def state_of(node: "LexborNode", tag: str, attributes: Attributes) -> str:
     is_live = attributes.get("role") in ("status", "progressbar") or "aria-busy" in attributes
     if not (state or is_live) or tag in _GROUPS:
         return ""
-    text = plain(node.text(separator=" "))
+    text = text_of(node)
     is_spinner = state in listed("spinners")
     if (is_live or is_spinner) and _is_placeholder(text, attributes):
         return LOADING

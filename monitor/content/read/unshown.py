@@ -4,7 +4,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from monitor.content.page import SEPARATOR, Block, plain
-from monitor.content.read.states import says
+from monitor.content.read.states import says, text_of
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -14,16 +14,8 @@ _LONGEST_NOTICE = 600
 
 def is_fallback(noscript: "LexborNode") -> bool:
     """Whether it holds content, rather than a tracking pixel or a plea to turn scripts on."""
-    if not noscript.text(strip=True):
-        return False
-    text = plain(
-        " ".join(
-            node.text_content or ""
-            for node in noscript.traverse(include_text=True)
-            if node.parent and node.parent.tag not in ("style", "script", "iframe")
-        )
-    )
-    if len(text) > _LONGEST_NOTICE or not says(text, "scripts"):
+    text = text_of(noscript)
+    if not 0 < len(text) <= _LONGEST_NOTICE or not says(text, "scripts"):
         return bool(text)
     links = [plain(link.text()) for link in noscript.css("a")]
     return len(links) > 1 and 2 * sum(map(len, links)) > len(text)

@@ -41,6 +41,8 @@ def texts(body, **rules):
         ("<p>Lock gates <i class='dot status-@'></i></p>", "green", "red", "Lock gates (green)", "Lock gates (red)"),
         ("<ul><li class='product @'><a href=/p><h2>Boat hook</h2></a><p>€12</p></li></ul>", "instock", "outofstock", "Boat hook | €12 (instock)", "Boat hook | €12 (outofstock)"),
         ("<p>Oars: <b class='stock @</b></p>", "in-stock'>In stock", "out-of-stock'>Sold out", "Oars: In stock", "Oars: Sold out"),
+        ("<p class='@'>Oar blade<script>a = 'sold out'</script></p>", "", "sold-out", "Oar blade", "Oar blade (sold out)"),
+        ("<img src='/menu-@.png'>", "feb2026", "dec2026", "Picture: menu-feb2026", "Picture: menu-dec2026"),
         ("<p role=status>@</p>", "Loading dock: open", "Loading dock: shut", "Loading dock: open", "Loading dock: shut"),
         ("<div role=progressbar>The crane is @ funded.</div>", "75%", "80%", "The crane is 75% funded.", "The crane is 80% funded."),
         ("<p class='wheel-loader'>@</p>", "For hire", "For sale", "For hire", "For sale"),
