@@ -36,7 +36,7 @@ def figures_of(text: str, language: str) -> Figures:
 
 @lru_cache(maxsize=32)
 def _figure(language: str) -> re.Pattern[str]:
-    name = rf"(?:{calendar_words(language)}|{duration_words(language)}|[ap]\.?m|st|nd|rd|th|t|月)"
+    name = rf"(?:{calendar_words(language)}|{duration_words(language)}|[ap]\.?m|st|nd|rd|th|t|[年月日])"
     name += rf"(?![^\W\d_{UNSPACED}])"
     opening = rf"(?:\b{calendar_words(language)}[., ]{{1,3}}){{0,2}}"
     return pattern(rf"({_TOKEN}|{opening}\d+(?:[-.,:/ ]{{0,2}}(?:\d+|{name}))*+)")

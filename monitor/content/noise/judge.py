@@ -11,7 +11,7 @@ from monitor.content.noise.history import RUNS_BY_ITSELF, History
 from monitor.content.noise.lessons import MARKED_AS_NOISE, Lesson, consult
 from monitor.content.noise.pairs import Pairs
 from monitor.content.noise.patterns import Taught
-from monitor.content.noise.reasons import IGNORE_PATTERN, Sign
+from monitor.content.noise.reasons import IGNORE_PATTERN, UNLIKE_THE_LESSON, Sign
 from monitor.content.noise.structure import Structure
 from monitor.content.page import Page
 from monitor.content.verdict import filtered
@@ -51,8 +51,10 @@ def decide(evidence: Evidence) -> Decision:
         return Decision("change")
     if evidence.left_out:
         return Decision("noise", evidence.left_out)
-    if evidence.taught:
-        return Decision("noise" if evidence.taught == "noise" else "doubtful", MARKED_AS_NOISE)
+    if evidence.taught == "noise":
+        return Decision("noise", MARKED_AS_NOISE)
+    if evidence.taught == "unlike":
+        return Decision("doubtful", UNLIKE_THE_LESSON)
 
     if evidence.says_the_same:
         return Decision("noise", evidence.says_the_same)

@@ -125,10 +125,10 @@ class Masks:
         counts = [(_amount(a), _amount(b)) for a, b in moved if not has_word(b, "audiences")]
         is_cut = any(after < before for before, after in counts)
         is_round = any(re.search(r"00\b", a) and re.search(r"00\b", b) for a, b in moved)
-        if is_round and (is_cut or has_price(new.text) or new.kind != "text"):
-            return None
         if self.is_post(old) or self.is_post(new):
-            return Sign(reason, not is_cut)
+            return None if is_round and has_price(new.text) else Sign(reason, not is_cut)
+        if is_round and (has_price(new.text) or new.kind != "text"):
+            return None
         is_labelled = new.kind in ("entry", "step", "heading") or self.label(new)
         is_traffic = all(after >= 100 and after % 10 for _, after in counts)
         is_figure = is_cut or new.kind == "row" or (is_labelled and not is_traffic)

@@ -110,7 +110,8 @@ class Pairs:
         led, leads = self._masks.targets(old), self._masks.targets(new)
         if led == leads and _spelling(old) == _spelling(new):
             return LAYOUT
-        if (led != leads or new.region not in CONTENT) and _caseless(old) == _caseless(new):
+        is_prose = not new.anchors or new.text.endswith((".", "。"))
+        if not (is_prose and new.region in CONTENT) and _caseless(old) == _caseless(new):
             return LAYOUT
         if new.kind == "item" and self.has_changed_lists(old, new) and self._is_twin(old, new):
             return ELSEWHERE
