@@ -86,6 +86,8 @@ class Difference:
         """If it is a line in which nothing else differs, each side with the figures that do."""
         if len(self.blocks) < 2 or max(map(len, self.said)) > _LONGEST_LINE:
             return None
+        if not all(re.search(r"\d", " ".join(side)) for side in self.edited):
+            return None
         old, new = (figures_of(text, self.masks.language) for text in self.said)
         moved = [pair for pair in zip(old.values, new.values, strict=False) if pair[0] != pair[1]]
         if old.frame != new.frame or not moved or not self.keeps_its_links:

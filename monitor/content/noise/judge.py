@@ -140,7 +140,7 @@ def _gather(
         evidence.structure = structure.sign(difference)
         evidence.history = history.sign(difference)
         if evidence.vocabulary or evidence.structure or evidence.history:
-            evidence.edits_a_fact = difference.edits_a_fact
+            evidence.edits_a_fact = not evidence.vocabulary and difference.edits_a_fact
             difference.join_its_list()
     return found
 

@@ -35,6 +35,7 @@ _LABELS = frozenset({"counts", "audiences"})
 _SAYS_SOMETHING = _MOMENTS | {"number", "name", "by", "period", "zero", "audiences"}
 _WORD = rf"[^\W\d{UNSPACED}]+(?:['’][^\W\d{UNSPACED}]+)?|[^\s\ufe0f.,:：;/#!?+\"“”'’-]"
 _NUMBER = r"\d[\d.,]{0,15}(?<![.,])(?: \d{3}\b){0,4}(?: ?(?:(?:k|m|w|mil|tsd|mio)\b|[万千亿]))?\+?"
+_DIGIT = re.compile(r"\d")
 _BETWEEN_DIGITS = re.compile(r" (?=\d)(?<=\d )")
 _MARKS = {COUNTER: COUNT, CLOCK: PAGE_CLOCK, TOKEN: REQUEST_ID, AGE: RELATIVE_TIME}
 _MARKED = re.compile(f"([{COUNTER}{CLOCK}{TOKEN}{AGE}])([^{CLOSE}]*)")
@@ -44,9 +45,10 @@ _IN_SENTENCE = (
     rf"(?= ?(?!{any_word('by')})(?-i:[a-z.,。，{UNSPACED}]))"
 )
 _EDGES = (
-    rf"[{OPEN}{CLOSE}|•·()（）\[\]【】][\s{OPEN}{CLOSE}|•·]*| [-–—/] |(?<=[。，；])"
-    r"| (?:(?<=[^\W\d]{4}[.!?;] )|(?<=[^\W\d]{4}, )(?!\d)|(?<=\d{4}\. )|(?<=ago[.,] |utc[.,] ))"
+    rf"[{OPEN}{CLOSE}|•·()（）\[\]【】][\s{OPEN}{CLOSE}|•·]*| (?:[-–—/] |(?<=[.!?;,] )"
+    r"(?:(?<=[^\W\d]{4}[.!?;] )|(?<=[^\W\d]{4}, )(?!\d)|(?<=\d{4}\. )|(?<=ago[.,] |utc[.,] )))"
 )
+_WIDE_STOPS = re.compile("[。，；]")
 _GAP = rf"[:：#= {OPEN}{CLOSE}]*"
 _YEARS = rf"(?:19|20)\d\d(?: ?[-–—] ?{OPEN}?(?:20)?\d\d)?"
 # A label and its value, with the lists of labels, which are much quicker to look for.
@@ -112,10 +114,11 @@ def mask(marked: str, language: str = "", *, scores: bool = False) -> Masked:
     """`scores`: whether points and votes are counts too, even with no age or count beside them."""
     lines = " ".join(marked.split()).split("|")
     parts = [_cut(line, language, False) for line in lines]
-    if scores or any(
-        why in (RELATIVE_TIME, COUNT) for part in parts for why, _ in part.small_print
-    ):
-        parts = [_cut(line, language, True) for line in lines]
+    if scores or any(part.pieces(RELATIVE_TIME) or part.pieces(COUNT) for part in parts):
+        parts = [
+            _cut(line, language, True) if any(map(_DIGIT.search, part.fields)) else part
+            for line, part in zip(lines, parts, strict=True)
+        ]
     for at in range(1, len(parts)):
         above = parts[at - 1].fields
         if len(lines) == 2 and above and _opens_a_term(above[-1]) and parts[at].small_print:
@@ -147,6 +150,8 @@ def _read_line(line: str, language: str, scores: bool) -> Masked:
     is_marked = bool(found)
     if OPEN in line:
         line = pattern(_IN_SENTENCE).sub(r"\1\2", line)
+    if not line.isascii():
+        line = _WIDE_STOPS.sub(rf"\g<0>{CLOSE}", line)
     said: list[str] = []
     moments: list[str] = []
     texts = (text for text in map(plain, pattern(_EDGES).split(line)) if text.strip(" .,:：;"))
