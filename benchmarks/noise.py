@@ -60,7 +60,9 @@ def answer(verdict, words):
 
     if any(map(has_them, verdict.changes)):
         return "reported"
-    return "doubtful" if any(one.doubtful and has_them(one) for one in verdict.ignored) else "hidden"
+    return (
+        "doubtful" if any(one.doubtful and has_them(one) for one in verdict.ignored) else "hidden"
+    )
 
 
 def edits(folders, verbose):

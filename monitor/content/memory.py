@@ -24,8 +24,9 @@ class Track:
     moves: int = 0
     run: int = 0
     """How many of its moves came at checks in a row."""
-    falls: int = 0
-    """How many times running its figures fell."""
+    motion: str = ""
+    streak: int = 0
+    """How many times running its figures have had that motion."""
     values: list[str] = field(default_factory=list)
 
 
@@ -68,7 +69,7 @@ class Memory:
             "untold": self.untold[-_MOST_UNTOLD:],
             "comparisons": self.comparisons,
             "tracks": [
-                [t.names, t.comparison, t.at, t.moves, t.run, t.falls, t.values]
+                [t.names, t.comparison, t.at, t.moves, t.run, t.motion, t.streak, t.values]
                 for t in by_use[-_MOST_TRACKS:]
             ],
             "emptied": self.emptied,

@@ -44,7 +44,7 @@ def _row(doubt: Doubt, most_lines: int, public_url: str | None, t: Translator) -
     more = doubt.example_count - len(examples)
     if more:
         quotes[-1] = t.gettext("{text} (+{n} more)", text=quotes[-1], n=more)
-    facts = [short(first.heading or "", _HEADING), in_words(t, first.reason, doubtful=True)]
+    facts = [short(first.heading or "", _HEADING), in_words(t, first.reason)]
     if doubt.moves > 1:
         facts.append(t.ngettext("changed {n:,} time", "changed {n:,} times", n=doubt.moves))
     url = doubt_url(public_url, doubt)

@@ -7,7 +7,5 @@ _OF_KEYWORDS = N_("no keyword"), N_("excluded keyword")
 _OF_A_LESSON = N_("marked as noise")
 
 
-def in_words(t: Translator, stored: str, doubtful: bool = False) -> str:
-    if doubtful and stored == _OF_A_LESSON:
-        return t.gettext("unlike what was marked as noise here")
+def in_words(t: Translator, stored: str) -> str:
     return t.pgettext("between terms", ", ").join(map(t.if_known, stored.split(", ")))

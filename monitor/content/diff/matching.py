@@ -57,9 +57,10 @@ class Matching:
         return self._place[block]
 
     def above(self, block: Block) -> Block | None:
-        """The block before one of the new page."""
+        """The block before it on its own page."""
         place = self._place[block]
-        return self.new[place - 1] if place else None
+        page = self.new if place < len(self.new) and self.new[place] is block else self.old
+        return page[place - 1] if place else None
 
     def signature(self, block: Block) -> Hashable:
         if not block.anchors:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 from monitor.content.links import is_file, link_identity
 from monitor.content.memory import fingerprint
-from monitor.content.noise.figures import Figures, count_words, figures_of, is_moment
+from monitor.content.noise.figures import Figures, count_words, figures_of, is_ahead, is_moment
 from monitor.content.noise.masks import Masks
 from monitor.content.noise.reasons import Sign
 from monitor.content.noise.spots import Spots
@@ -28,6 +29,7 @@ class Difference:
     new: Block | None
     masks: Masks
     spots: Spots
+    today: date | None
     same: str | None = None
     """Why it says just what it said before, if it does."""
     numbered: tuple[str, str] | None = None
@@ -115,10 +117,8 @@ class Difference:
 
     @property
     def has_risen(self) -> bool:
-        if self.counts:
-            before, after = self.counts
-            return len(before) <= len(after) and all(map(int.__lt__, before, after))
-        return self.figures is not None and self.figures[0].numbers < self.figures[1].numbers
+        before, after = self.counts or ([], [])
+        return len(before) <= len(after) and all(map(int.__lt__, before, after))
 
     @cached_property
     def keeps_its_links(self) -> bool:
@@ -181,6 +181,8 @@ class Difference:
             if self.in_main and (self.is_in_a_table or self.is_sentence or self._edits_a_date):
                 return True
             if self.block.region == "hidden" and self.is_sentence:
+                return True
+            if any(is_ahead(value, self.today) for value in self.figures[1].values):
                 return True
         return self.keeps_its_link and self._edits_a_term
 

@@ -1,9 +1,11 @@
 """Parts a line into its figures and the words around them, in any language."""
 
 import re
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from monitor.text.dates import take_dates
 from monitor.text.facts import TIME, has_date, pattern
 from monitor.text.relative_time import calendar_words, duration_words
 from monitor.text.vocabulary import UNSPACED
@@ -12,6 +14,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _TOKEN = r"\b(?=[\w-]{0,64}\d[a-z]{1,64}\d)[a-z\d-]{7,128}\b"
 _TO_THE_SECOND = r"\d:\d\d:(?!00)\d\d"
 _ODD_MINUTE = r"(?<![\d:+-])\d\d?[:h時时](?!59)\d[^05\D]"
+_WORD_ENDS = rf"(?![^\W\d_{UNSPACED}])"
 _LETTERS = re.compile(rf"[^\W\d_{UNSPACED}]+|[{UNSPACED}]{{2}}")
 
 
@@ -37,9 +40,11 @@ def figures_of(text: str, language: str) -> Figures:
 @lru_cache(maxsize=32)
 def _figure(language: str) -> re.Pattern[str]:
     name = rf"(?:{calendar_words(language)}|{duration_words(language)}|[ap]\.?m|st|nd|rd|th|t|[年月日])"
-    name += rf"(?![^\W\d_{UNSPACED}])"
+    name += _WORD_ENDS
     opening = rf"(?:\b{calendar_words(language)}[., ]{{1,3}}){{0,2}}"
-    return pattern(rf"({_TOKEN}|{opening}\d+(?:[-.,:/ ]{{0,2}}(?:\d+|{name}))*+)")
+    return pattern(
+        rf"({_TOKEN}|{opening}(?:(?<!\w)[-+−▲▼↑↓] ?)?\d+(?:[-.,:/ ]{{0,2}}(?:\d+|{name}))*+)"
+    )
 
 
 def is_token(value: str) -> bool:
@@ -55,6 +60,16 @@ def is_moment(value: str, language: str) -> bool:
     return is_named or has_date(value) or has_time(value)
 
 
+def is_ahead(value: str, today: date | None) -> bool:
+    """Whether it is a date that has yet to come, in every time zone and however it is read."""
+    if today is None or not (years := re.findall(r"\b20\d\d", value)):
+        return False
+    latest = today + timedelta(days=1)
+    days = [day for mention in take_dates(value.title())[0] for day in mention.readings]
+    is_later = all((d.year or 0, d.month, d.day or 1) > latest.timetuple()[:3] for d in days)
+    return is_later if days else int(years[0]) > latest.year
+
+
 def is_odd_time(text: str) -> bool:
     """A time of day that nobody would schedule."""
     return pattern(f"{_TO_THE_SECOND}|{_ODD_MINUTE}").search(text) is not None
@@ -62,7 +77,7 @@ def is_odd_time(text: str) -> bool:
 
 def units_of_time(value: str, language: str) -> int:
     """How many it has: two in "3 days 4 hours"."""
-    return len(pattern(rf"\d ?{duration_words(language)}|:\d\d").findall(value))
+    return len(pattern(rf"\d ?{duration_words(language)}{_WORD_ENDS}|:\d\d").findall(value))
 
 
 def count_words(text: str) -> int:

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from monitor.content.diff.context import line_label
 from monitor.content.diff.matching import own_link
 from monitor.content.memory import Memory, Track, fingerprint
 from monitor.content.noise.difference import Difference
-from monitor.content.noise.figures import has_time, is_odd_time, is_token, units_of_time
+from monitor.content.noise.figures import has_time
+from monitor.content.noise.motion import Motion, motion_of
 from monitor.content.noise.reasons import (
     COMES_AND_GOES,
     COUNT,
@@ -15,23 +17,23 @@ from monitor.content.noise.reasons import (
     KEEPS_CHANGING,
     PAGE_CLOCK,
     REQUEST_ID,
+    ROTATING_LINKS,
     SEEN_BEFORE,
     TICKER,
     Sign,
 )
-from monitor.content.page import CONTENT, Block, width
-from monitor.text.facts import has_date, has_status, has_word, pattern
+from monitor.content.page import Block, width
+from monitor.text.facts import has_status
 
-RUNS_BY_ITSELF = (PAGE_CLOCK, COUNTDOWN, TICKER, REQUEST_ID)
+_MACHINES = {"id": REQUEST_ID, "clock": PAGE_CLOCK, "timer": PAGE_CLOCK, "countdown": COUNTDOWN}
+RUNS_BY_ITSELF = {*_MACHINES.values(), TICKER}
 
 _HABIT = 3
-"""How many moves show one, and how many values a rotation has more than."""
+"""How many moves show one, and the fewest texts that make a rotation."""
 _LATELY = timedelta(days=4)
 """Moves that lie further apart, with a quiet check between them, show nothing."""
 _MOST_DIFFERENCES, _MOST_VALUES = 400, 12
-_LABEL, _PARAGRAPH = 40, 150
-_TIMER = r"\d[.,]\d\d+ ?(?:s|с|秒)|\d ?ms\b"
-_QUOTE = r"[-+−] ?\d[\d.,]* ?%|[▲▼↑↓]"
+_SENTENCE, _PARAGRAPH = 80, 150
 
 
 class History:
@@ -40,11 +42,13 @@ class History:
     def __init__(self, memory: Memory, now: datetime | None = None, after_quiet: bool = False):
         """`after_quiet`: the check before this one found the page unchanged."""
         memory.comparisons += 1 + after_quiet
+        self.today = now.date() if now else None
         self._memory = memory
         self._now = int(now.timestamp()) if now else 0
         self._by_name = {name: track for track in memory.tracks for name in track.names}
         self._spots: dict[Difference, Track] = {}
         self._returns: dict[Difference, Track] = {}
+        self._motions: dict[Difference, Motion] = {}
         self._seen: set[Difference] = set()
         self._kinds: Counter[tuple[str, str]] = Counter()
 
@@ -96,10 +100,15 @@ class History:
             names = [fingerprint(block.location, one.masks.label(block), one.figures[1].frame)]
         else:
             names = [*one.spot]
+        known = self._by_name.get(names[0])
+        is_first = known is None or known.comparison != self._memory.comparisons
         track = self._spots[one] = self._move(names)
         one.name_its_spot(track.names[0])
         if one.figures:
-            track.falls = 0 if one.has_risen else track.falls + 1
+            motion = self._motions[one] = motion_of(one)
+            if is_first:
+                track.streak = track.streak + 1 if motion == track.motion else 1
+                track.motion = motion
         elif not (one.counts or one.small_print):
             was, now = map(fingerprint, one.said)
             if one.new and now in track.values:
@@ -114,7 +123,7 @@ class History:
         if track.comparison != memory.comparisons:
             is_next = track.comparison == memory.comparisons - 1
             if not is_next and self._now - track.at > _LATELY.total_seconds():
-                track.moves, track.falls, track.values = 0, 0, []
+                track.moves, track.streak, track.values = 0, 0, []
             track.run = track.run + 1 if is_next else 1
             track.moves += 1
             track.comparison, track.at = memory.comparisons, self._now
@@ -126,7 +135,7 @@ class History:
         track = self._spots.get(one)
         if one.new and not one.old and self.has_scrolled_off(name := one.masks.name(one.new)):
             self._memory.scrolled_off.remove(name)
-            return Sign(SEEN_BEFORE, True)
+            return Sign(SEEN_BEFORE, not one.in_main or one.masks.is_post(one.new))
         if track and one.small_print:
             return Sign(one.small_print.reason, True) if track.moves >= _HABIT else None
         if track and one.counts:
@@ -136,7 +145,7 @@ class History:
         if one not in self._returns or one.raises_an_alarm:
             return None
         sign = self._of_returns(one, self._returns[one])
-        return sign or (self._of_words(one, track) if track else None)
+        return sign or (self._of_words(one, track) if track else self._of_turnover(one))
 
     def _of_counts(self, one: Difference, track: Track) -> Sign | None:
         """Numbers beside the items of a list, which rise check after check, several at a time."""
@@ -144,29 +153,28 @@ class History:
         if track.moves < _HABIT or rose < 2 * fell:
             return None
         is_named = one.masks.is_named(" ".join(one.edited[1]), one.block.heading)
-        is_aside = rose > 1 and not (one.is_in_a_table or is_named)
-        return Sign(COUNT, True) if is_aside or one.masks.is_post(one.block) else None
+        is_aside = not one.in_main or (rose > 1 and not (one.is_in_a_table or is_named))
+        return Sign(COUNT, not one.in_main) if is_aside or one.masks.is_post(one.block) else None
 
     def _of_figures(self, one: Difference, track: Track) -> Sign | None:
-        """A line in which only figures move. In the main content they must do so at every check."""
-        assert one.figures is not None
-        block, masks = one.block, one.masks
-        if track.moves < _HABIT or masks.is_tiny or one.raises_an_alarm:
+        """A line in which only figures move."""
+        motion, block = self._motions[one], one.block
+        if track.moves < _HABIT or one.masks.is_tiny or one.raises_an_alarm:
             return None
-        if track.falls >= _HABIT and _counts_down(one):
-            return Sign(COUNTDOWN, True)
-        if one.in_main and track.run < _HABIT:
-            return None
-        if reason := _mechanism(one):
-            return Sign(reason, True)
-        if block.region in CONTENT and masks.is_named(one.figures[1].frame):
-            return None
+        streak = track.streak if motion == track.motion else 0
+        if motion in _MACHINES:
+            # One move out of step, as at midnight, does not undo what many have shown.
+            is_known = streak >= _HABIT or track.run >= 2 * _HABIT
+            is_sure = not one.in_main or track.moves >= 2 * _HABIT
+            return Sign(_MACHINES[motion], is_sure) if is_known else None
+        if motion == "edit" or (motion == "fall" and streak >= _HABIT and "°" not in block.text):
+            return None  # What only falls is running out.
         if one.in_main:
-            return Sign(KEEPS_CHANGING) if masks.is_a_trifle(block) else None
-        has_many_prices = one.has_price and self._kinds["", "figures beside"] >= _HABIT
-        if track.run >= _HABIT and (has_many_prices or pattern(_QUOTE).search(block.text)):
+            return Sign(KEEPS_CHANGING) if one.masks.is_a_trifle(block) else None
+        is_quote = motion == "quote" or self._kinds["", "figures beside"] > 1
+        if is_quote and track.run >= _HABIT and one.edits_a_fact:
             return Sign(TICKER)
-        if block.region == "aside" and (one.is_sentence or has_status(block.text)):
+        if block.region == "aside" and has_status(block.text):
             return None
         return Sign(KEEPS_CHANGING, block.region != "aside" or "°" in block.text)
 
@@ -174,54 +182,40 @@ class History:
         """The very same difference again, either way round: A → B → A."""
         block = one.block
         if one.is_only_links and not one.files:
-            is_swap = all(self._kinds[block.location, way] for way in ("came", "went"))
             title = block.title or block.text
+            is_swap = all(self._kinds[block.location, way] for way in ("came", "went"))
             is_offer = (one.has_price and not is_swap) or has_time(title) or has_status(title)
             # Once, a list's item may really have been withdrawn, or put back.
             is_listed = one.in_main and not one.spots.is_alone(block)
             is_habit = track.moves >= _HABIT or (track.run > 1 and not is_listed)
-            return Sign(COMES_AND_GOES, True) if is_habit and not is_offer else None
-        if track.moves < _HABIT:
+            return Sign(COMES_AND_GOES, not one.in_main) if is_habit and not is_offer else None
+        if track.moves < _HABIT or one.is_in_a_table:
             return None
-        # A line that flips by itself is a state. Several together, or a long one, is a stale copy.
-        is_stale = self._kinds["", "returned"] >= _HABIT and one.is_sentence
-        is_long = len(one.blocks) > 1 and min(map(width, one.said)) > _PARAGRAPH
-        if is_stale or is_long or (not one.in_main and len(one.blocks) == 1 and track.run > 1):
+        if not one.in_main and len(one.blocks) == 1 and track.run > 1:
             return Sign(COMES_AND_GOES)
-        return None
+        # A line that flips is a state. A paragraph does so when stale and fresh copies take turns.
+        least = _SENTENCE if self._kinds["", "returned"] >= _HABIT else _PARAGRAPH
+        is_long = all(width(text) > least for text in one.said if text)
+        is_alone = len(one.blocks) == 1 and least == _PARAGRAPH
+        return Sign(COMES_AND_GOES) if is_long and one.is_sentence and not is_alone else None
 
     def _of_words(self, one: Difference, track: Track) -> Sign | None:
         """A place whose text rotates. Only a text that it has shown before is surely no news."""
-        if len(track.values) <= _HABIT or track.moves < _HABIT or one.is_in_a_table:
+        if min(len(track.values), track.moves) < _HABIT:
             return None
-        is_label = max(map(width, one.said)) <= _LABEL and not any(map(str.isdigit, one.said[1]))
-        if one.block.region in CONTENT and is_label and not one.is_sentence:
-            return None
-        if one in self._seen or (not one.new and not one.in_main):
-            return Sign(KEEPS_CHANGING, True)
+        is_seen = one in self._seen
+        if one.in_main:
+            is_value = one.is_in_a_table or line_label(one.block) or not one.is_sentence
+            return Sign(KEEPS_CHANGING) if is_seen and track.run > _HABIT and not is_value else None
         is_weather = all("°" in text for text in one.said)
-        return None if one.in_main else Sign(KEEPS_CHANGING, is_weather)
+        if len(track.values) == _HABIT or not (one.is_sentence or one.is_linked or is_weather):
+            # A few short texts may be the states of something.
+            is_restless = track.run > _HABIT and (is_seen or len(track.values) > _HABIT)
+            return Sign(KEEPS_CHANGING) if is_restless else None
+        return Sign(KEEPS_CHANGING, is_seen or is_weather or not one.new)
 
-
-def _counts_down(one: Difference) -> bool:
-    """Waiting times fall too, but in one unit and not by one."""
-    assert one.figures is not None
-    was, now = one.figures
-    units = sum(units_of_time(value, one.masks.language) for value in was.values)
-    is_one_less = units == 1 and was.numbers[0] - now.numbers[0] == 1
-    return (units > 1 or is_one_less) and not has_date(was.values[0])
-
-
-def _mechanism(one: Difference) -> str | None:
-    """What its figures look like, if they look like a machine's: an id, a clock or a timer."""
-    assert one.figures is not None
-    block, (was, now) = one.block, one.figures
-    around = f"{block.heading or ''} {one.masks.label(block)} {block.text}"
-    if all(map(is_token, now.values)):
-        return None if has_word(around, "releases") else REQUEST_ID
-    if one.has_price:
-        return None
-    if all(map(has_time, now.values)) and is_odd_time(" | ".join(was.values + now.values)):
-        return None if has_word(around, "schedules", "obligations", "events") else PAGE_CLOCK
-    is_data = one.is_in_a_table or one.masks.is_named(now.frame, block.heading)
-    return PAGE_CLOCK if pattern(_TIMER).search(one.said[1]) and not is_data else None
+    def _of_turnover(self, one: Difference) -> Sign | None:
+        """A small box of links, all of them new at every check."""
+        track = self._by_name.get(fingerprint(one.block.location, "turns over"))
+        is_habit = track and track.comparison == self._memory.comparisons and track.run >= _HABIT
+        return Sign(ROTATING_LINKS, not one.in_main) if is_habit and not one.files else None

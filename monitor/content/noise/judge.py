@@ -30,7 +30,6 @@ class Evidence:
     """Why it is no news at all: only the layout, the order or the numbering differs."""
     edits_a_fact: bool = False
     """A price, rate, deadline or state anywhere, or a figure of a main table or sentence."""
-    in_main: bool = True
     history: Sign | None = None
     structure: Sign | None = None
     vocabulary: Sign | None = None
@@ -67,9 +66,7 @@ def decide(evidence: Evidence) -> Decision:
         if sign and sign.is_sure:
             return Decision("noise", sign.reason)
     if history:
-        # In the main content, history needs a second witness.
-        is_sure = history.is_sure and (vocabulary or not evidence.in_main)
-        return Decision("noise" if is_sure else "doubtful", history.reason, learned=True)
+        return Decision("noise" if history.is_sure else "doubtful", history.reason, learned=True)
     if guess := structure or vocabulary:
         return Decision("doubtful", guess.reason)
     return Decision("change")
@@ -135,7 +132,6 @@ def _gather(
     ]
     history.learn([difference for difference, _ in open_to_doubt])
     for difference, evidence in open_to_doubt:
-        evidence.in_main = difference.in_main
         evidence.vocabulary = difference.small_print
         evidence.structure = structure.sign(difference)
         evidence.history = history.sign(difference)

@@ -48,16 +48,21 @@ class Listings:
         if fresh and old[0].region == "main" and all(has_returned):
             return
         pushed = _pushed_off(old, new, set(left), set(stayed)) if stayed else []
+        place = new[0].location
         is_feed = len(pushed) == len(left) and new[-1] in stayed
         if old[0].region == "aside" and all(map(_is_teaser, lost + fresh)) and not is_feed:
             if {block.title for block in lost}.isdisjoint(block.title for block in fresh):
-                self.signs |= dict.fromkeys(lost + fresh, Sign(ROTATING_LINKS, True))
+                is_sure = len(stayed) < len(fresh) or self._history.knows(place, "rotates")
+                self.signs |= dict.fromkeys(lost + fresh, Sign(ROTATING_LINKS, is_sure))
+                self._history.note(place, "rotates")
         elif stayed:
             self._note_rankings(old, new, stayed, lost)
             self._note_scrolling(old, new, [b for b in pushed if b not in matching.became])
         elif len(lost) == len(old) > 1 and len(fresh) > 1 and _is_turnover(old, new):
             self.signs |= dict.fromkeys(lost, Sign(SCROLLED_OFF, True))
             self.has_turned_over = True
+            if self._masks.is_small(new) and not any(map(self._masks.is_dated, new)):
+                self._history.note(place, "turns over")
 
     def _note_scrolling(self, old: list[Block], new: list[Block], pushed: list[Block]) -> None:
         """News makes way for newer. A list of vendors may only look as if it did, once."""

@@ -108,13 +108,13 @@ class Masks:
             return self._count_sign(old, new, ", ".join(reasons))
         return Sign(", ".join(reasons), True)
 
+    def is_dated(self, block: Block) -> bool:
+        return bool(self.of(block).moments or self.of(block).pieces(RELATIVE_TIME))
+
     def is_post(self, block: Block) -> bool:
         """Whether it is a piece of news, going by its age or its headline."""
-        masked = self.of(block)
-        is_dated = masked.moments or masked.pieces(RELATIVE_TIME)
-        if block.kind == "item":
-            return bool(is_dated) or count_words(block.title or "") >= _HEADLINE
-        return bool(is_dated) and block.kind == "text"
+        has_headline = block.kind == "item" and count_words(block.title or "") >= _HEADLINE
+        return has_headline or (block.kind in ("item", "text") and self.is_dated(block))
 
     def _count_sign(self, old: Block, new: Block, reason: str) -> Sign | None:
         """Views and comments rise, beside a post. A plan's "10,000 views" is round, or is cut."""
@@ -130,7 +130,7 @@ class Masks:
         if is_round and (has_price(new.text) or new.kind != "text"):
             return None
         is_labelled = new.kind in ("entry", "step", "heading") or self.label(new)
-        is_traffic = all(after >= 100 and after % 10 for _, after in counts)
+        is_traffic = all(b >= 100 and (a % 10 or b % 10) for a, b in counts)
         is_figure = is_cut or new.kind == "row" or (is_labelled and not is_traffic)
         return None if is_figure else Sign(reason)
 
@@ -167,15 +167,18 @@ class Masks:
         return " ".join([self._page.title or "", *tops])
 
     def is_a_trifle(self, block: Block) -> bool:
-        """A short line that opens or closes a long text, which the page does not exist to show."""
-        if block.kind != "text" or self._contexts.labels.get(block) or self._rules.select:
+        """A short line that closes a long text, or dates it. The page does not exist to show it."""
+        if block.kind != "text" or self._rules.select or 30 * width(block.text) > self._size:
             return False
-        return block in self._edges and 30 * width(block.text) < self._size
+        return block in self._main[-3:] or (block in self._main[:4] and self.is_dated(block))
+
+    def is_small(self, blocks: list[Block]) -> bool:
+        """Whether they are a small part of the main content."""
+        return 4 * sum(width(block.text) for block in blocks) < self._size
 
     @cached_property
-    def _edges(self) -> set[Block]:
-        main = [block for block in self._page.blocks if block.region == "main"]
-        return {*main[:3], *main[-3:]}
+    def _main(self) -> list[Block]:
+        return [block for block in self._page.blocks if block.region == "main"]
 
     @cached_property
     def _size(self) -> int:

@@ -21,6 +21,8 @@ from monitor.domain.changes import Notice
 from monitor.domain.document import Rules
 from monitor.text.facts import is_date, is_zone_shift, states, terms
 
+_LONGEST_BOX = 30
+
 
 def counterparts(old: Page, new: Page) -> tuple[dict[Block, Block], set[Block]]:
     """What each old block became, and the blocks of both pages that were only laid out anew."""
@@ -76,16 +78,18 @@ class Pairs:
         return {b.location for b in self.matching.old} & {b.location for b in self.matching.new}
 
     def is_amid_content(self, block: Block) -> bool:
-        """Whether the new page's main content, and no menu or sidebar, leads up to it."""
+        """Whether the main content, and no menu or sidebar, leads up to it."""
         above = self.matching.above(block)
-        while above and above.region == block.region:
-            above = self.matching.above(above)
+        for _ in range(_LONGEST_BOX):
+            if above and above.region == block.region:
+                above = self.matching.above(above)
         return above is not None and above.region == "main" and "aside" not in block.location
 
     def _difference(self, old: Block | None, new: Block | None) -> Difference:
         block = new or old
         assert block is not None
-        return Difference(old, new, self._masks, self._spots, self._excuses.get(block))
+        today, excuse = self._history.today, self._excuses.get(block)
+        return Difference(old, new, self._masks, self._spots, today, excuse)
 
     def _edit(self, old: Block, new: Block) -> list[Difference]:
         one = self._difference(old, new)

@@ -41,7 +41,7 @@ TICKER = N_("ticker")
 
 # The user.
 IGNORE_PATTERN = N_("ignore pattern")
-UNLIKE_THE_LESSON = N_("unlike what was marked")
+UNLIKE_THE_LESSON = N_("unlike what was marked as noise here")
 
 
 class Sign(NamedTuple):

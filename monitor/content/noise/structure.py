@@ -1,7 +1,8 @@
 """What a difference's place on the page says of it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 
 from monitor.content.diff.places import is_label
@@ -59,7 +60,8 @@ class Structure:
         had_age, has_age = (bool(masks.of(block).pieces(RELATIVE_TIME)) for block in (old, new))
         if one.counts:
             is_round = all(count % 10 == 0 for side in one.counts for count in side)
-            return Sign(COUNT) if has_age or (one.has_risen and not is_round) else None
+            is_score = has_age and all(map(str.isdigit, chain(*one.edited)))
+            return Sign(COUNT) if is_score or (one.has_risen and not is_round) else None
         was, now = one.edited
         # A list gives a post's author, say, in place of its age once that is a few hours.
         is_detail = not was and 0 < width(" ".join(now)) <= _DETAIL
@@ -72,6 +74,8 @@ class Structure:
             return None
         if one.keeps_its_links and not any(map(str.isalnum, "".join(chain(*one.edited)))):
             return Sign(reasons.LAYOUT, True)
+        if one.counts:
+            return Sign(COUNT)
         in_sidebar = block.location.startswith("aside")
         if one.is_only_links:
             return None if in_sidebar and self._only_grew(one) else Sign(reasons.BESIDE)
@@ -85,18 +89,32 @@ class Structure:
         is_edit = len(one.blocks) == 2
         if region in ("cookies", "widget") or (one.figures and is_token(one.figures[1].values[0])):
             is_sure = True
-        elif region == "hidden":
-            is_sure = not (one.new and one.is_sentence) or one.is_only_links
+        elif region == "hidden":  # A script may show it, as one of several tabs.
+            is_worded = any(" " in text or not text.isascii() for text in one.said)
+            is_news = is_worded if is_edit else one.new and (one.is_sentence or one.has_price)
+            is_sure = not is_news or one.is_only_links
         elif region == "related":
-            is_sure = not (self._only_grew(one) and self._pairs.is_amid_content(block))
+            is_sure = not (self._pairs.is_amid_content(block) and self._may_be_content(one))
         elif one.is_only_links:
-            is_renamed = is_edit and one.keeps_its_links and len(block.anchors) == 1
+            is_renamed = is_edit and one.keeps_its_links
             is_sure = not (is_renamed or (one.new and one.raises_an_alarm))
         elif one.raises_an_alarm or (region == "footer" and not is_edit and terms(block.text)):
             return None
         else:
             is_sure = not (is_edit or (one.new and one.is_sentence))
         return Sign(_REASONS[region], is_sure)
+
+    def _may_be_content(self, one: Difference) -> bool:
+        """Links called related, on a page that has little else, or that somebody added to."""
+        members = self._members[one.block.location]
+        return not one.old and (self._only_grew(one) or not one.masks.is_small(members))
+
+    @cached_property
+    def _members(self) -> defaultdict[str, list[Block]]:
+        found = defaultdict(list)
+        for block in self._pairs.matching.new:
+            found[block.location].append(block)
+        return found
 
     def _only_grew(self, one: Difference) -> bool:
         """Teasers take each other's place. A list that only gains was added to by somebody."""

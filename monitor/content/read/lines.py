@@ -158,8 +158,8 @@ class Walk:
                     join_row(blocks, node, children, outer[0], table)
                 elif children:
                     group_children(blocks, children, self._location)
-                    if len(blocks) > start + 3:
-                        self.parts.append((blocks[start], blocks[-1]))
+                if len(blocks) > start + 1:
+                    self.parts.append((blocks[start], blocks[-1]))
                 if len(blocks) > start and (hint or self._buttons > buttons):
                     self._leave(start, hint, self._buttons > buttons)
                 self._location, self._kind, self._level, self._preformatted, self._sections = outer

@@ -10,7 +10,13 @@ from itertools import groupby
 
 from monitor.content.links import is_beneath, is_file, is_same_site
 from monitor.content.page import Block, Region
-from monitor.content.read.core import Part, is_menu_line, mark_outside_the_core, put_in
+from monitor.content.read.core import (
+    Part,
+    is_menu_line,
+    mark_outside_the_core,
+    put_in,
+    put_in_sidebar,
+)
 from monitor.text.facts import has_price, has_word, pattern
 from monitor.text.vocabulary import any_word, one_of, words
 
@@ -116,9 +122,7 @@ def mark_region(blocks: list[Block], hint: str) -> None:
     elif hint in ("menu", "related", "teasers"):
         _mark_links(blocks, hint)
     elif hint == "aside":
-        put_in(blocks, "aside")
-        for block in blocks:
-            block.location = "aside" + block.location.removeprefix("aside")
+        put_in_sidebar(blocks)
     elif not _lists_figures(blocks) and (hint != "closing" or _maps_the_site(blocks)):
         put_in(blocks, "navigation" if hint == "navigation" else "footer")
 
@@ -183,6 +187,8 @@ def settle_regions(
     """Apply what only the whole page shows."""
     _mark_labelled_boxes(blocks)
     _keep_classifieds(blocks, address)
+    _keep_the_main_list(main)
+    _keep_the_feet_of_cards(blocks)
     sizes: dict[Region, int] = {"main": 0}
     for block in blocks:
         if block.kind != "heading":
@@ -202,7 +208,7 @@ def settle_regions(
     if not content or (largest in ("related", "aside") and sizes[largest] > 8 * sizes["main"]):
         _promote(blocks, largest)
     else:
-        mark_outside_the_core(blocks, main, parts)
+        mark_outside_the_core(blocks, main, parts, title)
     for block in blocks:
         in_side_menu = block.region == "navigation" and block.location.startswith("aside")
         if in_side_menu and (block.is_subpage or is_beneath("".join(block.links[:1]), address)):
@@ -224,6 +230,31 @@ def _keep_classifieds(blocks: list[Block], address: str) -> None:
     for block in own:
         if locations[block.location] > 2 or 2 * locations[block.location] >= len(blocks):
             block.region = "main"
+
+
+def _keep_the_main_list(main: list[Block]) -> None:
+    """Links under the title that outweigh the rest are the content, even if they are a "menu"."""
+    title = next((at for at, block in enumerate(main) if block.level == 1), len(main))
+    named = [b for b in main[title:] if b.region == "navigation" and "/nav" not in b.location]
+    rest = sum(len(block.text) for block in main if block.region == "main" and not block.level)
+    links = [block for block in named if block.anchors and block.kind == "item"]
+    if len(links) > 2 and 2 * sum(len(block.text) for block in links) > rest:
+        _promote(links, "navigation")
+
+
+def _keep_the_feet_of_cards(blocks: list[Block]) -> None:
+    """The page's own footer comes last, and has links or a copyright line."""
+    runs = [
+        list(run) for is_foot, run in groupby(blocks, lambda b: b.region == "footer") if is_foot
+    ]
+    for run in runs[:-1]:
+        is_signed = any(has_word(block.text, "copyright") for block in run)
+        if (
+            not is_signed
+            and sum(len(b.anchors) for b in run) < 3
+            and "/footer" not in run[0].location
+        ):
+            _promote(run, "footer")
 
 
 def _promote(blocks: list[Block], region: Region) -> None:
