@@ -76,7 +76,7 @@ def edits(folders, verbose):
                 if made := edited(*texts, kind, rng):
                     changed = Document(current.url, made[0].encode(), HTML)
                     verdict = assess(previous, changed, Rules(), memory)
-                    outcome = verdict.error and "failed" or answer(verdict, made[1])
+                    outcome = (verdict.error and "failed") or answer(verdict, made[1])
                     counts[kind, outcome] += 1
                     if verbose and outcome != "reported":
                         print(page.name, file.name, kind, outcome, made[1])
@@ -94,8 +94,9 @@ def restless_page(check):
     )
     word = "".join(random.Random(check).choices("abcdefghij", k=8))
     body = (
-        f"<header><p class='{word}'>Say {word} at the gate</p><p>{check // 60}:{check % 60:02}:07</p>"
-        f"</header><main><h1>Posts</h1><ul>{posts}</ul></main>"
+        f"<header><p class='{word}'>Say {word} at the gate</p>"
+        f"<p>{check // 60}:{check % 60:02}:07</p></header>"
+        f"<main><h1>Posts</h1><ul>{posts}</ul></main>"
         f"<div class=related><a href='/{word}'>{word}</a></div>"
     )
     return Document("https://example.com/", body.encode(), HTML)

@@ -53,8 +53,8 @@ def calendar_words(language: str) -> str:
 @lru_cache(maxsize=32)
 def duration_words(language: str) -> str:
     """The same for seconds, minutes, hours and days."""
-    names = set(words("units"))
-    if locale := locale_of(language):
+    names = set(words("durations"))
+    for locale in filter(None, map(locale_of, ("en", language))):
         for unit in _UNITS[:4]:
             for forms in locale._data["unit_patterns"].get(f"duration-{unit}", {}).values():
                 names |= {form.replace("{0}", "").strip(" .\xa0") for form in forms.values()}

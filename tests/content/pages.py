@@ -59,5 +59,10 @@ def doubts(verdict):
     return {ignored.reason for ignored in verdict.ignored if ignored.doubtful}
 
 
+def answers(verdicts):
+    """A letter for each: Changed, doubtful or noise."""
+    return "".join("C" if v.changes else "d" if doubts(v) else "n" for v in verdicts)
+
+
 def reported(verdict):
     return " ".join(f"{unit.old or ''} {unit.new or ''}" for unit in verdict.changes)

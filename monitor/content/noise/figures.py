@@ -15,6 +15,8 @@ _TOKEN = r"\b(?=[\w-]{0,64}\d[a-z]{1,64}\d)[a-z\d-]{7,128}\b"
 _TO_THE_SECOND = r"\d:\d\d:(?!00)\d\d"
 _ODD_MINUTE = r"(?<![\d:+-])\d\d?[:h時时](?!59)\d[^05\D]"
 _WORD_ENDS = rf"(?![^\W\d_{UNSPACED}])"
+# It follows the number before it: "1 odsłona", "5 odsłon".
+_ENDING = re.compile(rf"^( ?[^\W{UNSPACED}]{{2}})[^\W{UNSPACED}]+")
 _LETTERS = re.compile(rf"[^\W\d_{UNSPACED}]+|[{UNSPACED}]{{2}}")
 
 
@@ -32,19 +34,16 @@ class Figures(NamedTuple):
 
 def figures_of(text: str, language: str) -> Figures:
     parts = _figure(language).split(text.lower())
-    # A noun's ending follows its number: "1 odsłona", "5 odsłon".
-    words = [parts[0], *(re.sub(r"^( ?\w\w)\w+", r"\1", part) for part in parts[2::2])]
+    words = [parts[0], *(_ENDING.sub(r"\1", part) for part in parts[2::2])]
     return Figures("#".join(words), tuple(parts[1::2]))
 
 
 @lru_cache(maxsize=32)
 def _figure(language: str) -> re.Pattern[str]:
-    name = rf"(?:{calendar_words(language)}|{duration_words(language)}|[ap]\.?m|st|nd|rd|th|t|[年月日])"
-    name += _WORD_ENDS
-    opening = rf"(?:\b{calendar_words(language)}[., ]{{1,3}}){{0,2}}"
-    return pattern(
-        rf"({_TOKEN}|{opening}(?:(?<!\w)[-+−▲▼↑↓] ?)?\d+(?:[-.,:/ ]{{0,2}}(?:\d+|{name}))*+)"
-    )
+    calendar = calendar_words(language)
+    name = rf"(?:{calendar}|{duration_words(language)}|[ap]\.?m|st|nd|rd|th|t|[年月日]){_WORD_ENDS}"
+    opening = rf"(?:\b{calendar}[., ]{{1,3}}){{0,2}}(?:(?<!\w)[-+−▲▼↑↓] ?)?"
+    return pattern(rf"({_TOKEN}|{opening}\d+(?:[-+−.,:/ ]{{0,2}}(?:\d+|{name}))*+)")
 
 
 def is_token(value: str) -> bool:

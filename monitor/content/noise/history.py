@@ -9,6 +9,7 @@ from monitor.content.diff.matching import own_link
 from monitor.content.memory import Memory, Track, fingerprint
 from monitor.content.noise.difference import Difference
 from monitor.content.noise.figures import has_time
+from monitor.content.noise.masks import Masks
 from monitor.content.noise.motion import Motion, motion_of
 from monitor.content.noise.reasons import (
     COMES_AND_GOES,
@@ -25,7 +26,8 @@ from monitor.content.noise.reasons import (
 from monitor.content.page import Block, width
 from monitor.text.facts import has_status
 
-_MACHINES = {"id": REQUEST_ID, "clock": PAGE_CLOCK, "timer": PAGE_CLOCK, "countdown": COUNTDOWN}
+_MACHINES = {"id": REQUEST_ID, "countdown": COUNTDOWN}
+_MACHINES |= dict.fromkeys(("clock", "time", "timer"), PAGE_CLOCK)
 RUNS_BY_ITSELF = {*_MACHINES.values(), TICKER}
 
 _HABIT = 3
@@ -46,6 +48,7 @@ class History:
         self._memory = memory
         self._now = int(now.timestamp()) if now else 0
         self._by_name = {name: track for track in memory.tracks for name in track.names}
+        self._scrolled_off = set(memory.scrolled_off)
         self._spots: dict[Difference, Track] = {}
         self._returns: dict[Difference, Track] = {}
         self._motions: dict[Difference, Motion] = {}
@@ -59,8 +62,8 @@ class History:
         """Remember that this happened."""
         self._move([fingerprint(*name)])
 
-    def has_scrolled_off(self, name: str) -> bool:
-        return name in self._memory.scrolled_off
+    def has_scrolled_off(self, block: Block, masks: Masks) -> bool:
+        return bool(self._scrolled_off) and masks.name(block) in self._scrolled_off
 
     def note_scrolled_off(self, names: list[str]) -> None:
         self._memory.scrolled_off += names
@@ -72,7 +75,8 @@ class History:
     def note_answer(self, difference: Difference, *, is_told: bool) -> None:
         new = difference.new
         is_quiet = not is_told and not difference.same and not difference.in_main
-        if is_quiet and new and not difference.old and (link := own_link(new)):
+        link = own_link(new) if is_quiet and new else None
+        if link and not (difference.old and difference.keeps_its_link):
             self._memory.untold.append(fingerprint(link))
 
     def learn(self, differences: Sequence[Difference]) -> None:
@@ -87,7 +91,7 @@ class History:
                 self._follow_its_spot(one)
             if not (one.figures or one.counts or one.small_print):
                 texts = (one.masks.name(block) if block else "" for block in (one.old, one.new))
-                self._returns[one] = self._move([fingerprint(*sorted(texts))])
+                self._returns[one] = self._move([fingerprint(block.region, *sorted(texts))])
         self._kinds["", "returned"] = sum(t.moves >= _HABIT for t in self._returns.values())
 
     def _follow_its_spot(self, one: Difference) -> None:
@@ -133,8 +137,9 @@ class History:
 
     def sign(self, one: Difference) -> Sign | None:
         track = self._spots.get(one)
-        if one.new and not one.old and self.has_scrolled_off(name := one.masks.name(one.new)):
-            self._memory.scrolled_off.remove(name)
+        if one.new and not one.old and self.has_scrolled_off(one.new, one.masks):
+            returned = one.masks.name(one.new)
+            self._memory.scrolled_off = [n for n in self._memory.scrolled_off if n != returned]
             return Sign(SEEN_BEFORE, not one.in_main or one.masks.is_post(one.new))
         if track and one.small_print:
             return Sign(one.small_print.reason, True) if track.moves >= _HABIT else None
@@ -165,7 +170,7 @@ class History:
         if motion in _MACHINES:
             # One move out of step, as at midnight, does not undo what many have shown.
             is_known = streak >= _HABIT or track.run >= 2 * _HABIT
-            is_sure = not one.in_main or track.moves >= 2 * _HABIT
+            is_sure = not one.in_main or (track.moves >= 2 * _HABIT and motion != "time")
             return Sign(_MACHINES[motion], is_sure) if is_known else None
         if motion == "edit" or (motion == "fall" and streak >= _HABIT and "°" not in block.text):
             return None  # What only falls is running out.
@@ -194,10 +199,10 @@ class History:
         if not one.in_main and len(one.blocks) == 1 and track.run > 1:
             return Sign(COMES_AND_GOES)
         # A line that flips is a state. A paragraph does so when stale and fresh copies take turns.
-        least = _SENTENCE if self._kinds["", "returned"] >= _HABIT else _PARAGRAPH
-        is_long = all(width(text) > least for text in one.said if text)
-        is_alone = len(one.blocks) == 1 and least == _PARAGRAPH
-        return Sign(COMES_AND_GOES) if is_long and one.is_sentence and not is_alone else None
+        is_long = all(width(" ".join(side)) > _SENTENCE for side in one.edited if side)
+        is_paragraph = block.kind == "text" and min(map(width, one.said)) > _PARAGRAPH
+        is_stale = is_paragraph or self._kinds["", "returned"] >= _HABIT
+        return Sign(COMES_AND_GOES) if is_long and is_stale and any(one.edited) else None
 
     def _of_words(self, one: Difference, track: Track) -> Sign | None:
         """A place whose text rotates. Only a text that it has shown before is surely no news."""

@@ -44,7 +44,7 @@ class Listings:
         lost = [block for block in left if block not in matching.became]
         fresh = [block for block in new if block not in matching.was]
         # Members that scrolled off earlier return; they push nothing.
-        has_returned = (self._history.has_scrolled_off(self._masks.name(b)) for b in fresh)
+        has_returned = (self._history.has_scrolled_off(b, self._masks) for b in fresh)
         if fresh and old[0].region == "main" and all(has_returned):
             return
         pushed = _pushed_off(old, new, set(left), set(stayed)) if stayed else []
@@ -52,7 +52,8 @@ class Listings:
         is_feed = len(pushed) == len(left) and new[-1] in stayed
         if old[0].region == "aside" and all(map(_is_teaser, lost + fresh)) and not is_feed:
             if {block.title for block in lost}.isdisjoint(block.title for block in fresh):
-                is_sure = len(stayed) < len(fresh) or self._history.knows(place, "rotates")
+                is_rotating = len(stayed) < len(fresh) or self._history.knows(place, "rotates")
+                is_sure = is_rotating and len(new) > 1  # A link by itself may be a notice.
                 self.signs |= dict.fromkeys(lost + fresh, Sign(ROTATING_LINKS, is_sure))
                 self._history.note(place, "rotates")
         elif stayed:

@@ -170,6 +170,8 @@ class Masks:
         """A short line that closes a long text, or dates it. The page does not exist to show it."""
         if block.kind != "text" or self._rules.select or 30 * width(block.text) > self._size:
             return False
+        if block in self._contexts.labels:
+            return False
         return block in self._main[-3:] or (block in self._main[:4] and self.is_dated(block))
 
     def is_small(self, blocks: list[Block]) -> bool:

@@ -1,5 +1,6 @@
 """How the figures of a line moved: as a machine moves them, or just up or down."""
 
+import re
 from typing import Literal
 
 from monitor.content.noise.difference import Difference
@@ -13,13 +14,16 @@ from monitor.content.noise.figures import (
 )
 from monitor.text.facts import has_word, pattern
 
-Motion = Literal["id", "clock", "timer", "countdown", "quote", "rise", "fall", "edit"]
-"""`edit`: the way that people set figures, however often."""
+Motion = Literal["id", "clock", "time", "timer", "countdown", "quote", "rise", "fall", "edit"]
+"""`time`: a clock without seconds or a date, as a timetable may be too.
+
+`edit`: the way that people set figures, however often.
+"""
 
 _TIMER = r"\b(?:0[.,]\d\d+|\d[.,]\d{3,}) ?(?:s|с|秒)|\d ?ms\b"
 _PUZZLE = r"\b\d\d? ?[+×*−-] ?\d\d? ?[=?]"
 _QUOTE = r"[-+−] ?\d[\d.,]* ?%|[▲▼↑↓]"
-_TO_THE_SECOND = r":\d\d:\d\d"
+_EXACT = r":\d\d:\d\d|\d{4}"
 
 
 def motion_of(one: Difference) -> Motion:
@@ -33,7 +37,7 @@ def motion_of(one: Difference) -> Motion:
     if any(is_moment(value, masks.language) for value in now.values):
         is_event = has_word(around, "schedules", "obligations", "events")
         is_event = is_event or any(is_ahead(value, one.today) for value in now.values)
-        return "clock" if not is_event and _ticks(one) else "edit"
+        return "edit" if is_event else _as_a_clock(one)
     if masks.is_named(f"{masks.label(block)} {now.frame}", block.heading if one.in_main else None):
         return "edit"
     if pattern(_TIMER).search(one.said[1]) and not (one.is_in_a_table or one.has_price):
@@ -50,11 +54,10 @@ def _counts_down(one: Difference) -> bool:
     if not now.numbers or (now.numbers >= was.numbers and len(now.numbers) >= len(was.numbers)):
         return False
     units = sum(units_of_time(value, one.masks.language) for value in was.values)
-    is_one_less = (
-        units == 1 and was.numbers[0] - now.numbers[0] == 1 and not has_time(was.values[0])
-    )
+    is_one_less = units == 1 and was.numbers[0] - now.numbers[0] == 1
     is_dated = any(number > 1900 for number in was.numbers)
-    return (units > 1 or is_one_less) and not is_dated and not _is_midnight(one)
+    is_timed = units > 1 or (is_one_less and not has_time(was.values[0]))
+    return is_timed and not is_dated and not _is_midnight(one)
 
 
 def _is_midnight(one: Difference) -> bool:
@@ -64,19 +67,19 @@ def _is_midnight(one: Difference) -> bool:
     return has_time(was.values[0]) and 12 < was.numbers[0] - now.numbers[0] < 24
 
 
-def _ticks(one: Difference) -> bool:
-    """A timetable's times are minutes in a sentence or a table. A clock's date is the next day's."""
+def _as_a_clock(one: Difference) -> Motion:
+    """A timetable has minutes, in a sentence or a table. A clock's date is the next day's."""
     assert one.figures is not None
     was, now = one.figures
     moved = " | ".join(was.values + now.values)
     if one.has_price or len(now.values) > 2:
-        return False
+        return "edit"
+    if is_odd_time(moved) and pattern(_EXACT).search(moved):
+        return "clock"
+    days = (map(int, re.findall(r"\d{1,4}", " ".join(side.values))) for side in (was, now))
+    is_next = not has_time(moved) and all(b in (a, a + 1, 1) for a, b in zip(*days, strict=False))
     is_set_out = one.is_sentence or one.is_in_a_table
-    if is_odd_time(moved):
-        is_exact = pattern(_TO_THE_SECOND).search(moved) or any(n > 1900 for n in now.numbers)
-        return bool(is_exact) or not is_set_out
-    steps = [(a, b) for a, b in zip(was.numbers, now.numbers, strict=False) if a != b]
-    return bool(steps) and not is_set_out and all(b == a + 1 or b == 1 for a, b in steps)
+    return "time" if (is_next or is_odd_time(moved)) and not is_set_out else "edit"
 
 
 def _is_nudged(one: Difference) -> bool:

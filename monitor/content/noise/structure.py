@@ -30,12 +30,13 @@ _PAGER = rf"(?=.*{one_of('pagers')})(?:[\d\s.,:/()–，-]|{one_of('pagers')})+"
 class Structure:
     def __init__(self, pairs: Pairs, differences: Sequence[Difference]) -> None:
         self._pairs = pairs
-        alone = [one for one in differences if len(one.blocks) == 1 and not one.same]
-        self._has_new_content = any(one.in_main for one in alone)
+        alone = [one for one in differences if len(one.blocks) == 1]
+        self._has_new_content = any(one.in_main and not one.same for one in alone)
         self._losses = Counter(one.block.location for one in alone if one.old)
 
     def sign(self, one: Difference) -> Sign | None:
-        if one.block in self._pairs.movement:
+        is_alarm = one.new is not None and one.block.region == "aside" and one.raises_an_alarm
+        if one.block in self._pairs.movement and not (is_alarm and one.spots.is_alone(one.block)):
             return self._pairs.movement[one.block]
         if self._is_bare_clock(one):
             return Sign(PAGE_CLOCK, not one.in_main)
@@ -91,18 +92,25 @@ class Structure:
             is_sure = True
         elif region == "hidden":  # A script may show it, as one of several tabs.
             is_worded = any(" " in text or not text.isascii() for text in one.said)
-            is_news = is_worded if is_edit else one.new and (one.is_sentence or one.has_price)
+            is_news = is_worded and (is_edit or (one.new and self._pairs.is_amid_content(block)))
             is_sure = not is_news or one.is_only_links
         elif region == "related":
             is_sure = not (self._pairs.is_amid_content(block) and self._may_be_content(one))
         elif one.is_only_links:
             is_renamed = is_edit and one.keeps_its_links
-            is_sure = not (is_renamed or (one.new and one.raises_an_alarm))
+            is_sure = not (is_renamed or (one.new and one.raises_an_alarm) or self._is_listed(one))
         elif one.raises_an_alarm or (region == "footer" and not is_edit and terms(block.text)):
             return None
         else:
             is_sure = not (is_edit or (one.new and one.is_sentence))
         return Sign(_REASONS[region], is_sure)
+
+    def _is_listed(self, one: Difference) -> bool:
+        """A link amid the content, which only a class name calls a part of a menu."""
+        block = one.block
+        is_named = block.region == "navigation" and "/nav" not in block.location
+        is_item = block.kind == "item" and not block.text.isdigit()
+        return is_named and is_item and "/main" in block.location
 
     def _may_be_content(self, one: Difference) -> bool:
         """Links called related, on a page that has little else, or that somebody added to."""

@@ -98,7 +98,7 @@ def _mark_below_the_text(blocks: list[Block], parts: list[Part]) -> None:
     if not boxes:
         return
     around = _trifles([b for b in blocks[boxes[0][0] :] if b.region == "main"], _size(blocks))
-    footers = [a for a, b in boxes if _links(blocks[a:b]) >= _MENU and _is_signed(blocks[a:b])]
+    footers = [a for a, b in boxes if _links(blocks[a:b]) >= _MENU and is_signed(blocks[a:b])]
     footer = set(blocks[footers[-1] :]) if footers else set()
     put_in([block for block in around if block in footer], "footer")
     put_in([block for block in around if is_menu_line(block)], "aside")
@@ -110,10 +110,10 @@ def _is_a_box(blocks: list[Block]) -> bool:
     if len(blocks) > 400 or any(width(b.text) > _BANNER and not b.anchors for b in blocks):
         return False
     links = sum(len(b.anchors) for b in blocks if b.kind == "item" or is_menu_line(b))
-    return links >= _LIST or blocks[0].region == "footer" or _is_signed(blocks)
+    return links >= _LIST or blocks[0].region == "footer" or is_signed(blocks)
 
 
-def _is_signed(blocks: list[Block]) -> bool:
+def is_signed(blocks: list[Block]) -> bool:
     return any(has_word(block.text[:300], "copyright") for block in blocks)
 
 
@@ -122,12 +122,7 @@ def _trifles(blocks: list[Block], total: int) -> list[Block]:
     lists: Counter[str] = Counter()
     for block in blocks:
         if block.kind in ("item", "row") and not is_menu_line(block):
-            lists[block.location] += (
-                total if block.anchors and has_date(block.text) else len(block.text)
-            )
-    return [
-        block
-        for block in blocks
-        if is_menu_line(block)
-        or (width(block.text) <= _BANNER and 3 * lists[block.location] < total)
-    ]
+            is_news = block.anchors and has_date(block.text)
+            lists[block.location] += total if is_news else len(block.text)
+    small = (block for block in blocks if 3 * lists[block.location] < total)
+    return [block for block in small if width(block.text) <= _BANNER or is_menu_line(block)]

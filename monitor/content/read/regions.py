@@ -6,13 +6,14 @@ A name alone decides nothing. It is a hint, which the element's contents must be
 import re
 from collections import Counter
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from monitor.content.links import is_beneath, is_file, is_same_site
 from monitor.content.page import Block, Region
 from monitor.content.read.core import (
     Part,
     is_menu_line,
+    is_signed,
     mark_outside_the_core,
     put_in,
     put_in_sidebar,
@@ -244,16 +245,12 @@ def _keep_the_main_list(main: list[Block]) -> None:
 
 def _keep_the_feet_of_cards(blocks: list[Block]) -> None:
     """The page's own footer comes last, and has links or a copyright line."""
-    runs = [
-        list(run) for is_foot, run in groupby(blocks, lambda b: b.region == "footer") if is_foot
-    ]
-    for run in runs[:-1]:
-        is_signed = any(has_word(block.text, "copyright") for block in run)
-        if (
-            not is_signed
-            and sum(len(b.anchors) for b in run) < 3
-            and "/footer" not in run[0].location
-        ):
+    runs = [list(run) for _, run in groupby(blocks, lambda block: block.region)]
+    last = max((at for at, run in enumerate(runs) if run[0].region == "footer"), default=0)
+    for above, run in pairwise(runs[:last]):
+        is_named = run[0].region == "footer" and "/footer" not in run[0].location
+        is_bare = sum(len(block.anchors) for block in run) < 3 and not is_signed(run)
+        if is_named and above[0].region == "main" and is_bare:
             _promote(run, "footer")
 
 

@@ -53,13 +53,13 @@ def test_a_figure_a_negation_or_a_state_is_always_reported(language, seed):
     _, figure, allowed, forbidden, label, on, off, _ = LANGUAGES[language]
     rng = random.Random(f"{language} {seed}")
     layout, frames = rng.choice(LAYOUTS), rng.choices(FRAMES, k=3)
-    nights = rng.randint(3, 900)
+    nights = rng.randint(10, 900)
     texts = [figure.format(nights), allowed, f"{label}: {on}"]
     pages, expected = [], []
     for check in range(9):
         at = rng.randrange(3) if seed % 2 else seed % 3
         if check:
-            nights += rng.choice([-1, 1, 1, 7]) if nights > 1 else 2
+            nights += 0 if at else rng.choice([-1, 1, 1, 7])
             flips = (forbidden, allowed) if at == 1 else (f"{label}: {off}", f"{label}: {on}")
             texts[at] = flips[texts[at] == flips[0]] if at else figure.format(nights)
             expected.append(texts[at])

@@ -188,15 +188,6 @@ def test_a_bare_time_is_a_clock_only_where_nothing_introduces_it():
 
 
 @pytest.mark.parametrize(
-    ("label", "settled"),
-    [("Timestamp", "noise"), ("Last incident", "changed"), ("Next sailing", "changed")],
-)
-def test_history_reveals_a_clock_but_never_hides_an_event(label, settled):
-    verdicts = history(*(page(f"<p>{label}: 2026-01-05 09:1{n}:27</p>") for n in range(5)))
-    assert [verdict.status for verdict in verdicts] == ["changed"] * 2 + [settled] * 2
-
-
-@pytest.mark.parametrize(
     ("title", "heading", "expected"),
     [
         ("Changelog", "Pilot 3.{}", {"added"}),

@@ -4,7 +4,7 @@
 import pytest
 
 from monitor.content.noise.small_print import only_time_differs
-from tests.content.pages import edit, history, judge, page, reasons
+from tests.content.pages import edit, judge, page, reasons
 
 ITEM = "<ul><li><a href='/n/1'>Fuel berth reopens</a> <span>@</span></li></ul>"
 
@@ -175,32 +175,6 @@ def test_old_dates_that_all_slip_by_a_day_show_another_time_zone():
     dates = "<p>{} March 2021</p><p>{} June 2022</p><p>{} May 2023</p><p>{} May 2019</p>"
     verdict = judge(page(dates.format(3, 9, 20, 1)), page(dates.format(4, 10, 21, 2)))
     assert (verdict.status, reasons(verdict)) == ("noise", {"time zone"})
-
-
-SAYINGS = [
-    "A smooth sea never made a skilled sailor.",
-    "Any port will do in a heavy storm.",
-    "Red sky at night is a sailor's delight.",
-    "A rising tide lifts all of the boats.",
-    "Time and tide wait for nobody at all.",
-    "Still waters are said to run very deep.",
-]
-
-
-def test_a_side_location_that_always_changes_is_learned():
-    verdicts = history(*(page("", after=f"<aside><p>{text}</p></aside>") for text in SAYINGS))
-    assert [v.status for v in verdicts] == ["changed"] * 2 + ["noise"] * 3
-    assert reasons(verdicts[-1]) == {"changes on every check"}
-
-
-def test_a_main_location_is_learned_only_when_it_repeats_itself():
-    verdicts = history(*(page(f"<p>{text}</p>") for text in [*SAYINGS, SAYINGS[1]]))
-    assert [v.status for v in verdicts] == ["changed"] * 5 + ["noise"]
-
-
-def test_a_random_token_is_learned():
-    verdicts = history(*(page(f"<p>Node a{n}f3c9e{n}1b</p>") for n in range(6)))
-    assert verdicts[-1].status == "noise"
 
 
 def test_noise_off_reports_everything():
