@@ -90,7 +90,7 @@ class History:
             else:
                 self._follow_its_spot(one)
             if not (one.figures or one.counts or one.small_print):
-                texts = (one.masks.name(block) if block else "" for block in (one.old, one.new))
+                texts = (one.masks.name(side, whole=len(one.blocks) > 1) for side in one.blocks)
                 self._returns[one] = self._move([fingerprint(block.region, *sorted(texts))])
         self._kinds["", "returned"] = sum(t.moves >= _HABIT for t in self._returns.values())
 
@@ -147,10 +147,11 @@ class History:
             return self._of_counts(one, track)
         if track and one.figures:
             return self._of_figures(one, track)
-        if one not in self._returns or one.raises_an_alarm:
+        if one not in self._returns:
             return None
         sign = self._of_returns(one, self._returns[one])
-        return sign or (self._of_words(one, track) if track else self._of_turnover(one))
+        sign = sign or (self._of_words(one, track) if track else self._of_turnover(one))
+        return None if sign and one.raises_an_alarm else sign
 
     def _of_counts(self, one: Difference, track: Track) -> Sign | None:
         """Numbers beside the items of a list, which rise check after check, several at a time."""
@@ -186,6 +187,8 @@ class History:
     def _of_returns(self, one: Difference, track: Track) -> Sign | None:
         """The very same difference again, either way round: A → B → A."""
         block = one.block
+        if track.moves == 1:
+            return None
         if one.is_only_links and not one.files:
             title = block.title or block.text
             is_swap = all(self._kinds[block.location, way] for way in ("came", "went"))

@@ -57,8 +57,8 @@ class Listings:
                 self.signs |= dict.fromkeys(lost + fresh, Sign(ROTATING_LINKS, is_sure))
                 self._history.note(place, "rotates")
         elif stayed:
-            self._note_rankings(old, new, stayed, lost)
             self._note_scrolling(old, new, [b for b in pushed if b not in matching.became])
+            self._note_rankings(old, new, stayed, [b for b in lost if b not in self.signs])
         elif len(lost) == len(old) > 1 and len(fresh) > 1 and _is_turnover(old, new):
             self.signs |= dict.fromkeys(lost, Sign(SCROLLED_OFF, True))
             self.has_turned_over = True
@@ -76,7 +76,7 @@ class Listings:
         if end == "top" and history.knows(place, other) and not history.knows(place, end):
             return  # The newest was withdrawn, and an older one fills the end.
         for block in pushed:
-            is_news = block.kind != "item" or has_date(block.text) or self._masks.is_post(block)
+            is_news = block.kind != "item" or self._masks.is_post(block) or has_date(block.text)
             is_sure = history.knows(place, end) or (is_news and end == "bottom")
             self.signs[block] = Sign(SCROLLED_OFF, is_sure or _runs_newest_first(new[::-1]))
         history.note(place, end)

@@ -73,9 +73,10 @@ class Masks:
     def key(self, block: Block) -> Hashable:
         return self.of(block).key, self.targets(block)
 
-    def name(self, block: Block) -> str:
-        """A hash by which later checks know it."""
-        return fingerprint(self.of(block).key, own_link(block) or "")
+    def name(self, block: Block, *, whole: bool = False) -> str:
+        """A hash by which later checks know it. An item goes by its title, unless `whole`."""
+        is_titled = block.kind == "item" and block.anchors and not whole
+        return fingerprint((is_titled and block.title) or self.of(block).key, own_link(block) or "")
 
     def label(self, block: Block) -> str:
         return self._contexts.label(block) or ""
@@ -92,8 +93,7 @@ class Masks:
         if not (old and new):
             block = old or new
             assert block is not None
-            masked = self.of(block)
-            if masked.key or not masked.small_print or block.kind == "item":
+            if block.kind == "item" or (masked := self.of(block)).key or not masked.small_print:
                 return None
             reason = masked.small_print[0][0]
             is_allowance = reason == COUNT and block.kind != "text" and block.region == "main"

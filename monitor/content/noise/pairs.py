@@ -141,7 +141,7 @@ class Pairs:
         matching.pair_by_name(lambda b: b.title and (b.title, own_link(b)), page_wide=False)
         matching.pair_by_name(own_link, page_wide=False)
         if self._rules.noise or self._rules.ignore:
-            matching.pair_equal(self._masks.key)
+            self._pair_but_for_small_print()
         matching.pair_by_name(lambda block: block.kind == "item" and _caseless(block))
         matching.pair_by_name(lambda b: b.kind != "item" and b.post_id)
         matching.pair_by_name(record_words)
@@ -163,6 +163,13 @@ class Pairs:
         matching.pair_by_name(line_label)
         matching.pair_similar()
         matching.pair_by_name(lambda block: block.kind == "item" and block.title)
+
+    def _pair_but_for_small_print(self) -> None:
+        """An item whose link is on one side only has no partner, and need not be looked into."""
+        links = {*map(own_link, self.matching.gone)} & {*map(own_link, self.matching.come)}
+        self.matching.pair_equal(
+            lambda b: b if b.kind == "item" and own_link(b) not in links else self._masks.key(b)
+        )
 
     def _excuse_empty_lists(self) -> None:
         """When a list fills or empties, its members tell the change."""

@@ -59,8 +59,11 @@ def add_media(blocks: list[Block], seen: list[Seen], base: str, *, is_selected: 
     found: dict[str, tuple[int, Block, bool]] = {}
     for one in seen:
         # The line before it is gone if both are part of a card, whose words tell its news.
-        if one.after in places and (block := _block(one, base, is_chosen=is_all)):
-            found.setdefault(block.text, (places[one.after], block, _has_name(one.node)))
+        at = places.get(one.after)
+        if at is None or _opens_a_card(one, blocks[at : at + 1]):
+            continue
+        if block := _block(one, base, is_chosen=is_all):
+            found.setdefault(block.text, (at, block, _has_name(one.node)))
     if not found:
         return
     prose = sum(width(block.text) for block in blocks if block.region == "main")
@@ -79,6 +82,12 @@ def add_media(blocks: list[Block], seen: list[Seen], base: str, *, is_selected: 
             block.region = "aside"
     for at, block, _ in reversed(found.values()):
         blocks.insert(at, block)
+
+
+def _opens_a_card(seen: Seen, following: list[Block]) -> bool:
+    if seen.node.tag != "img" or not following or following[0].kind != "item":
+        return False
+    return bool(following[0].level) or (seen.after is not None and seen.after.kind == "item")
 
 
 def keep_roles(old: Page, new: Page) -> None:

@@ -1,5 +1,6 @@
 """Reading less of a page must give the verdict of reading all of it."""
 
+# ruff: noqa: E501 - one layout a line
 import gzip
 import random
 from dataclasses import replace
@@ -16,6 +17,10 @@ from tests.content.pages import HTML, document, history, kinds, page
 WORDS = "harbour ferry notice berth tide crane pilot quay permit winter 港口 通知"
 LAYOUTS = [
     ("<div>@</div>", "<article><h2><a href='/n/{n}'>{title}</a></h2><p>{text}.</p></article>"),
+    (
+        "<div>@</div>",
+        "<article><img src='/{n}.jpg' width=640><div><h2><a href='/n/{n}'>{title}</a></h2><p>{text}.</p></div></article>",
+    ),
     ("<ol>@</ol>", "<li><a href='/n/{n}'>{title}</a><br>{text}</li>"),
     ("<table>@</table>", "<tr><td><a href='/n/{n}'>{title}</a></td><td>{text}</td></tr>"),
     ("<div>@</div>", "<div><p>{title}</p><p>{text}</p><a href='/n/{n}'>Their website</a></div>"),
