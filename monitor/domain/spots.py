@@ -23,8 +23,3 @@ class Example:
     """A hash, which is the same for differences that are alike but for their figures."""
     only_figures: bool
     moves: int = 1
-
-
-def most_telling_first(examples: tuple[Example, ...]) -> list[Example]:
-    """Words before figures, and a text that showed once before those that keep coming round."""
-    return sorted(examples, key=lambda one: (one.only_figures, not one.difference.new, one.moves))

@@ -20,6 +20,9 @@ def ruled_by_prices(
     runtime: Runtime, check: LoggedCheck, differences: Sequence[ChangeUnit | Ignored]
 ) -> set[int]:
     """The positions of those that the price rules decide. They come after any lesson."""
+    entry = runtime.catalog.entries.get(check.name)
+    if entry and entry.subscription.price_rules().has_conditions:
+        return set(range(len(differences)))
     history = price_history(runtime, check.subscription_id)
     points = [point for series in history for point in series.points if point.at == check.at]
     endings = {rf": {re.escape(point.text)}( \(\S+%\))?" for point in points if point.text}

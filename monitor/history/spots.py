@@ -1,11 +1,11 @@
 """What is doubtful, and what was learned from a page's history, as something to read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from monitor.content.noise.lessons import Lesson, is_overruled, is_wanted
-from monitor.domain.spots import Example, most_telling_first
+from monitor.domain.spots import Example
 from monitor.history.inbox import MOST_COUNTED
 from monitor.history.tags import names_tagged
 from monitor.runtime.runtime import Runtime
@@ -22,8 +22,8 @@ class ShownSpot:
     """With only those examples whose checks are kept, since a lesson is taught on a check."""
     lesson: Lesson | None
     """The "Always report" that has overruled it."""
-    confirmation: Lesson | None
-    """The "This was noise" that was taught on its most telling example."""
+    confirmations: Mapping[str, Lesson]
+    """By wording, the "This was noise" that was taught on it."""
 
     @property
     def latest(self) -> Example:
@@ -73,10 +73,14 @@ def _shown(tx: Transaction, spots: Sequence[ListedSpot]) -> list[ShownSpot]:
     shown = []
     for spot in spots:
         if examples := tuple(one for one in spot.examples if one.check_id in kept):
-            own, first = lessons[spot.subscription_id], most_telling_first(examples)[0]
+            own = lessons[spot.subscription_id]
             standing = {one.id: one for one in own if not is_overruled(one, own)}
             report = next((one for one in standing.values() if _overrules(one, examples)), None)
-            noise = standing.get(confirmed.get((first.check_id, first.position), 0))
+            noise = {
+                one.wording: lesson
+                for one in examples
+                if (lesson := standing.get(confirmed.get((one.check_id, one.position), 0)))
+            }
             shown.append(ShownSpot(replace(spot, examples=examples), report, noise))
     return shown
 

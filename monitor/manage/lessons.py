@@ -41,13 +41,15 @@ def mark_noise(runtime: Runtime, change_id: int, units: Sequence[int] | None = N
     if wrong := [position for position in positions if not 0 <= position < len(change.units)]:
         raise UsageError(f"change {change_id} has no unit {wrong[0]}")
     _refuse_long([change.units[position] for position in positions])
-    return _teach(runtime, check, "noise", positions, noise_patterns(change.units, positions))
+    with runtime.database.read() as tx:
+        patterns = noise_patterns(change.units, positions, _earlier_arrivals(tx, check))
+    return _teach(runtime, check, "noise", positions, patterns)
 
 
 def confirm_noise(runtime: Runtime, check_id: int, position: int) -> Lesson:
-    """Make the like of a doubtful difference plain noise from now on."""
-    check, _ = _ignored_at(runtime, check_id, position)
-    patterns = noise_patterns([*map(as_unit, check.ignored)], [position])
+    """Make the new words of a doubtful difference plain noise from now on."""
+    check, doubt = _ignored_at(runtime, check_id, position)
+    patterns = noise_patterns([*map(as_unit, check.ignored)], [position], [doubt.old])
     return _teach(runtime, check, "noise", [position - len(check.ignored)], patterns)
 
 
@@ -87,7 +89,8 @@ def undo_lesson(runtime: Runtime, lesson_id: int, position: int | None = None) -
             if one.kind == lesson.kind and position in one.positions:
                 rest = tuple(other for other in one.positions if other != position)
                 if rest and change:
-                    patterns = _up_to_date(tx, check, noise_patterns(change.units, rest))
+                    patterns = noise_patterns(change.units, rest, _earlier_arrivals(tx, check))
+                    patterns = _up_to_date(tx, check, patterns)
                     lessons.put(replace(one, positions=rest, patterns=tuple(patterns)))
                 else:
                     lessons.remove(one.id)
@@ -112,6 +115,11 @@ def _ignored_at(runtime: Runtime, check_id: int, position: int) -> tuple[LoggedC
         raise UsageError(_RULED_BY_PRICES)
     _refuse_long([check.ignored[position]])
     return check, check.ignored[position]
+
+
+def _earlier_arrivals(tx: Transaction, check: LoggedCheck) -> set[str | None]:
+    found = tx.of(Lessons).differences_before(check, _MOST_CHECKS_FOLLOWED)
+    return {unit.new for units in found for unit in units if unit.new != unit.old}
 
 
 def _up_to_date(tx: Transaction, check: LoggedCheck, patterns: list[Pattern]) -> list[Pattern]:

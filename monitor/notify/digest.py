@@ -131,6 +131,23 @@ def _rank(story: Story) -> tuple[int, ...]:
     )
 
 
+def _overtaken(points: Sequence[Point]) -> set[Point]:
+    """Those whose new text a later change of the same page has replaced."""
+    units = {point: [point.change.units[at] for at in point.source.units] for point in points}
+    replaced_in = {
+        (point.change.source.name, unit.old): point.change.change_id
+        for point in sorted(points, key=lambda point: point.change.change_id)
+        for unit in units[point]
+        if unit.old
+    }
+    return {
+        point
+        for point in points
+        for unit in units[point]
+        if replaced_in.get((point.change.source.name, unit.new or ""), 0) > point.change.change_id
+    }
+
+
 class _Choice:
     """Which stories are told, where, and at what length."""
 
@@ -148,7 +165,11 @@ class _Choice:
         length = sum(_words(point.headline, point.detail) for point in points)
         self._is_whole = self._is_short and details and length <= _FEW_WORDS
         told = sorted((p for p in points if p.source.kind != "rest"), key=lambda p: _rank([p]))
-        self.stories = sorted(stories_of(told), key=_rank)
+        # Of two stories of one weight, that which a later change has overtaken does not lead.
+        stale = _overtaken(told)
+        self.stories = sorted(
+            stories_of(told), key=lambda s: (_rank(s)[:2], s[0] in stale, _rank(s))
+        )
         self._top = [] if self._is_short else self._top_stories()
         self._shown = {story[0]: story for story in self._within_room()}
         self._told = {point for story in [*self._top, *self._shown.values()] for point in story}
@@ -260,7 +281,9 @@ class _Choice:
                 yield briefs.full_row(point, t)
         counts = [] if self._is_whole else _counts([p for p in points if p not in self._told], t)
         lacks_a_link = any(not (point.is_item or point.redline) for point in told)
-        if counts or lacks_a_link or not points or (dated and not is_listing):
+        # A change that is all told at the top leaves nothing here to put a date on.
+        needs_a_date = dated and not is_listing and any(point in self._shown for point in points)
+        if counts or lacks_a_link or not points or needs_a_date:
             text = " · ".join([t.time(change.at), *counts] if dated else counts)
             yield briefs.whole_change(change.change_id, text, self._public_url, t)
 

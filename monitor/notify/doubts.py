@@ -12,13 +12,20 @@ from monitor.text.reasons import in_words
 from monitor.text.sentences import clip_to_difference
 from monitor.text.translation import Translator
 
-_SPOTS, _LINES, _LETTERS, _HEADING = 8, 16, 110, 60
+_SPOTS, _LINES, _LETTERS, _HEADING = 8, 80, 110, 60
 _COMMAND = "monitor history --doubtful"
 
 
 def doubts_section(digest: DigestReady, public_url: str | None, t: Translator) -> Section:
-    shown = digest.doubts[:_SPOTS]
-    rows = [_row(doubt, _LINES // len(shown), public_url, t) for doubt in shown]
+    # Words may be news, so beyond the first spots only figures are left to be counted.
+    shown = [
+        doubt
+        for number, doubt in enumerate(digest.doubts)
+        if number < _SPOTS or not doubt.examples[0].only_figures
+    ]
+    sizes = [len(_worth_quoting(doubt)) for doubt in shown]
+    share = max(n for n in range(_LINES) if sum(min(n, size) for size in sizes) <= _LINES)
+    rows = [_row(doubt, share, public_url, t) for doubt in shown]
     if more := digest.doubt_count - len(shown):
         text = t.ngettext("{n} more spot", "{n} more spots", n=more)
         links = (Link(t.gettext("Review"), f"{public_url}/doubts"),) if public_url else ()
@@ -35,12 +42,16 @@ def doubt_url(public_url: str | None, doubt: Doubt) -> str | None:
     return public_url and f"{public_url.rstrip('/')}/doubts?{query}"
 
 
+def _worth_quoting(doubt: Doubt) -> list[Example]:
+    """One item stands for all on which a figure moved."""
+    figures = [one for one in doubt.examples if one.only_figures]
+    return [one for one in doubt.examples if one not in figures[1:]]
+
+
 def _row(doubt: Doubt, most_lines: int, public_url: str | None, t: Translator) -> Row:
     first = doubt.examples[0].difference
-    # One item stands for all on which a figure moved.
-    figures = [one for one in doubt.examples if one.only_figures]
-    examples = [one for one in doubt.examples if one not in figures[1:]][:most_lines]
-    quotes = [_quote(one, t) for one in examples]
+    examples = _worth_quoting(doubt)[:most_lines]
+    quotes = [_quote(one, t, with_old=one.only_figures or len(examples) == 1) for one in examples]
     more = doubt.example_count - len(examples)
     if more:
         quotes[-1] = t.gettext("{text} (+{n} more)", text=quotes[-1], n=more)
@@ -61,9 +72,9 @@ def _row(doubt: Doubt, most_lines: int, public_url: str | None, t: Translator) -
     )
 
 
-def _quote(example: Example, t: Translator) -> str:
+def _quote(example: Example, t: Translator, *, with_old: bool) -> str:
     old, new = example.difference.old, example.difference.new
     old, new = clip_to_difference(old and one_line(old), new and one_line(new), _LETTERS)
     if old and new:
-        return new if old == new else f"{old} → {new}"
+        return f"{old} → {new}" if with_old and old != new else new
     return t.gettext("Added: {text}", text=new) if new else t.gettext("Removed: {text}", text=old)

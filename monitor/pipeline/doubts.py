@@ -6,23 +6,44 @@ from dataclasses import replace
 from datetime import datetime
 
 from monitor.domain.events import Doubt
-from monitor.domain.spots import FAMILIAR_FOR, Example, most_telling_first
+from monitor.domain.spots import FAMILIAR_FOR, Example
 from monitor.runtime.catalog import Entry
 from monitor.store.database import Transaction
 from monitor.store.spots import ListedSpot, Spots
+from monitor.text.facts import has_word
 
-_MOST_DOUBTS, _MOST_EXAMPLES, _MOST_TOLD = 30, 10, 200
+_MOST_DOUBTS, _MOST_EXAMPLES, _MOST_TOLD = 30, 25, 200
+
+
+def most_telling_first(examples: Sequence[Example]) -> list[Example]:
+    """Words before figures. Of those an alarm, then what showed once, then the odd one out."""
+    from rapidfuzz.fuzz import ratio
+
+    texts = [one.difference.new for one in examples if not one.only_figures]
+
+    def rank(one: Example) -> tuple[float, ...]:
+        new = "" if one.only_figures else one.difference.new or ""
+        likeness = sum(ratio(new, other or "") for other in texts) if new else 0
+        return one.only_figures, not _has_alarm(one), not new, one.moves, round(likeness)
+
+    return sorted(examples, key=rank)
+
+
+def _has_alarm(example: Example) -> bool:
+    new = example.difference.new or ""
+    return not example.only_figures and has_word(new, "troubles", "alarms")
 
 
 def doubts_of(
     spots: Sequence[ListedSpot], entries: Mapping[str, Entry], now: datetime
 ) -> tuple[Doubt, ...]:
-    """News first, and words before figures. Among equals, subscriptions take turns."""
+    """News first; then alarms, other words, figures. Among equals, subscriptions take turns."""
     turns: Counter[int] = Counter()
     ranked = []
     for spot in spots:
         examples = sorted(most_telling_first(spot.examples), key=lambda e: _is_told(spot, e, now))
-        weight = _is_told(spot, examples[0], now), examples[0].only_figures
+        lead = examples[0]
+        weight = _is_told(spot, lead, now), lead.only_figures, not _has_alarm(lead)
         ranked.append((weight, spot, examples))
     doubts = []
     for weight, spot, examples in sorted(ranked, key=lambda one: one[0]):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -45,6 +45,10 @@ def record_spots(
             moved[listed_in, key] = [_example(one, now, check_id, at) for at, one in own]
     stored = spots.lock(subscription_id, list({key for _, key in moved}))
     known = {(spot.listed_in, spot.key): spot for spot in stored}
+    settled = _settled(stored, moved)
+    known |= {(spot.listed_in, spot.key): spot for spot in settled}
+    spots.take([spot for spot in settled if not spot.examples])
+    spots.save([spot for spot in settled if spot.examples])
     new = {
         place: ListedSpot(subscription_id, entry.source(None), *place, now)
         for place in moved
@@ -54,6 +58,20 @@ def record_spots(
     spots.save([_moved(known[place], examples) for place, examples in moved.items()])
     for listed_in in {listed_in for listed_in, _ in new}:
         spots.keep_latest(subscription_id, listed_in, MOST_SPOTS)
+
+
+def _settled(
+    stored: Sequence[ListedSpot], moved: Mapping[tuple[SpotList, str], Sequence[Example]]
+) -> list[ListedSpot]:
+    """The spots with doubts about figures that history is now sure of, without those doubts."""
+    settled = []
+    for spot in (spot for spot in stored if spot.listed_in != LEARNED):
+        found = moved.get((LEARNED, spot.key), ())
+        sure = {one.wording for one in found if one.only_figures and not one.difference.doubtful}
+        left = tuple(one for one in spot.examples if one.wording not in sure)
+        if left != spot.examples:
+            settled.append(replace(spot, examples=left, moves=spot.moves if left else 0))
+    return settled
 
 
 def _lists(

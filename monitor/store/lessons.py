@@ -59,10 +59,21 @@ class Lessons(Repository):
 
     def differences_after(self, check: LoggedCheck, limit: int) -> list[list[ChangeUnit]]:
         """What each later check of its subscription found: of the latest `limit`, oldest first."""
+        return self._differences(check, checks.c.id > check.id, limit)
+
+    def differences_before(self, check: LoggedCheck, limit: int) -> list[list[ChangeUnit]]:
+        return self._differences(check, checks.c.id < check.id, limit)
+
+    def remove(self, lesson_id: int) -> None:
+        self._connection.execute(lessons.delete().where(_c.id == lesson_id))
+
+    def _differences(
+        self, check: LoggedCheck, condition: ColumnElement[bool], limit: int
+    ) -> list[list[ChangeUnit]]:
         query = (
             select(changes.c.units, checks.c.ignored)
             .select_from(checks.outerjoin(changes, changes.c.id == checks.c.change_id))
-            .where(checks.c.subscription_id == check.subscription_id, checks.c.id > check.id)
+            .where(checks.c.subscription_id == check.subscription_id, condition)
             .order_by(checks.c.id.desc())
             .limit(limit)
         )
@@ -70,9 +81,6 @@ class Lessons(Repository):
             [*decode(list[ChangeUnit], units or []), *map(as_unit, decode(list[Ignored], ignored))]
             for units, ignored in reversed(self._connection.execute(query).all())
         ]
-
-    def remove(self, lesson_id: int) -> None:
-        self._connection.execute(lessons.delete().where(_c.id == lesson_id))
 
     def _list(self, condition: ColumnElement[bool]) -> list[Lesson]:
         return [

@@ -82,10 +82,10 @@ class Spots(Repository):
 
     def latest(self, scope: SpotScope, limit: int | None, skip: int = 0) -> list[ListedSpot]:
         """The last to move first."""
-        return self._list(self._latest(_SPOTS, scope).limit(limit).offset(skip))
+        return self._list(self._latest(_SPOTS, scope).where(_c.moves > 0).limit(limit).offset(skip))
 
     def count(self, scope: SpotScope, most: int) -> int:
-        some = select(_c.id).where(*self._within(scope)).limit(most).subquery()
+        some = select(_c.id).where(*self._within(scope), _c.moves > 0).limit(most).subquery()
         return self._connection.scalar(select(func.count()).select_from(some)) or 0
 
     def pending(self, channel: str, *, lock: bool) -> list[ListedSpot]:
@@ -111,7 +111,7 @@ class Spots(Repository):
         }
 
     def take(self, told: Sequence[ListedSpot]) -> None:
-        """Of a spot that a digest has taken, only `told` is kept."""
+        """Of a spot that a digest has taken, or that is doubtful no more, only `told` is kept."""
         for batch in batches(told):
             rows = [{"row": one.id, "told": encode(_Told, one.told)} for one in batch]
             self._connection.execute(_REVISE.values(moves=0, examples=[]), rows)

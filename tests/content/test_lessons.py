@@ -135,6 +135,8 @@ STORIES = {
     "a state": ([A, B, "The quay is closed", A, B], "alert unlike noise"),
     "a price": ([A, B, "Berths now cost $40", "Berths now cost $45"], "alert alert"),
     "a deadline": ([A, B, "Pay until 5 May"], "alert"),
+    "a day to act by": ([A, B, "Pay before Friday"], "alert"),
+    "advice": ([A, B, "Check the bilge before you leave."], "unlike"),
     "much longer": ([A, B, "A long announcement " * 20], "alert"),
     "a price beside words": (
         [
@@ -277,6 +279,20 @@ def test_lessons_that_were_stored_without_spots_go_on_working(stored, pages, exp
     pattern = decode(Pattern, stored)
     taught = lesson(pattern, kind="report" if pattern.reason else "noise")
     assert answers(taught, *map(differences, pages, pages[1:]))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("then", "now"),
+    [
+        (("11 views", "12 views"), ("Contact | 12 views", "Contact | 13 views")),
+        (("11", "12"), ("Contact | 12", "Contact | 13")),
+        ((None, DOGS), (DOGS, None)),
+    ],
+)
+def test_a_request_without_a_spot_outlives_its_reason_and_a_new_label(then, now):
+    taught = lesson(replace(report_pattern(Ignored("footer", *then)), trail=()), kind="report")
+    checks = [[ChangeUnit("changed", *texts, spot=("a",))] for texts in ((A, B), now)]
+    assert answers(taught, *checks, reason="counter")[0] == "alert report"
 
 
 def always_report(old, new, reason):

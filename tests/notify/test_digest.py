@@ -113,7 +113,16 @@ def test_one_busy_source_does_not_take_every_top_story():
     shown = page(
         digest(*busy, change(item("Quiet", "https://b.example/1", importance=4), name="b"))
     )
-    assert texts(shown, ".top .headline") == ["Harbour news Busy 0", "b Quiet b.example\xa0→"]
+    assert texts(shown, ".top .headline") == ["Harbour news Busy 0", "b Quiet b.example\xa0›"]
+
+
+def test_the_latest_price_leads_and_leaves_no_empty_row():
+    steps = [("$19", "$21"), ("$21", "$25"), ("Hat", "Cap")]
+    edits = [edit(f"Now {new}", old, new, "", 4 if "$" in new else 3) for old, new in steps]
+    event = digest(*(change(one, id=n) for n, one in enumerate(edits, 1)))
+    shown = page(event, public_url="https://m.example")
+    assert "$25" in shown.css_first(".top .headline").text()
+    assert len(shown.css(".main .note")) == len(shown.css(".main .point")) == 2
 
 
 def test_changes_are_grouped_by_subscription_in_order_of_time():

@@ -70,9 +70,9 @@ def test_a_spot_is_named_once_and_keeps_its_rare_wording(start, installation, si
         "These were set aside on a guess, so no alert was sent.",
         f"• prices: Notices · comes and goes · changed 5 times · {site.url('/page')}"
         " · https://watch.example/doubts?subscription=1&spot=notice",
-        f"   Coil ropes → {GAS}",
-        "   Wear a hat → Coil ropes",
-        f"   {GAS} → Wear a hat",
+        f"   {GAS}",
+        "   Coil ropes",
+        "   Wear a hat",
         f"• prices: counter · changed 3 times · {site.url('/page')}"
         " · https://watch.example/doubts?subscription=1&spot=bids",
         "   Lot A | 0 bids → Lot A | 3 bids (+29 more)",
@@ -121,6 +121,31 @@ def test_a_counter_alone_is_worth_one_digest_a_week_and_new_words_one_at_once(st
     assert moves == {0: [1], 7: [7], 9: [1, 2]}
 
 
+@only_sqlite
+def test_a_digest_quotes_every_wording_with_alarms_and_the_odd_one_first(start):
+    runtime = start()
+    tips = [f"Keep a {thing} on board" for thing in ("torch", "hat", "map", "knife", "flag")]
+    rotate(runtime, "Coil ropes", GAS, "Keep a hatch closed", *tips)
+    for spot in range(9):
+        set_aside(runtime, doubtful("Coil ropes", "Mind the swans", str(spot)))
+    digest = compose_now(runtime, "morning")
+    assert said(digest)[:2] == ["Keep a hatch closed", GAS]
+    text = as_text(runtime, digest)
+    assert [text.count(one) for one in (GAS, *tips, "Mind the swans")] == [1] * 6 + [9]
+
+
+def test_figures_that_history_becomes_sure_of_leave_the_doubts_and_words_stay(start):
+    runtime = start()
+    set_aside(runtime, doubtful("Coil ropes", GAS, "mixed"))
+    for minute, is_doubtful in enumerate([True, True, False, False]):
+        texts = f"Time: 09:1{minute}", f"Time: 09:1{minute + 1}"
+        flags = {"doubtful": is_doubtful, "learned": True}
+        set_aside(runtime, *(doubtful(*texts, spot, **flags) for spot in ("clock", "mixed")))
+    doubts = list_doubts(runtime, limit=9)
+    assert (doubts.total, [len(one.spot.examples) for one in doubts.spots]) == (1, [1])
+    assert said(compose_now(runtime, "morning")) == [GAS]
+
+
 def test_a_doubt_that_a_reader_confirms_leaves_the_digest(start):
     runtime = start()
     set_aside(runtime, doubtful("Coil ropes", GAS, "bids"), *bids(1, range(3)))
@@ -128,7 +153,7 @@ def test_a_doubt_that_a_reader_confirms_leaves_the_digest(start):
     assert said(next_digest(runtime, "morning")) == [GAS]
     undo_lesson(runtime, lesson.id)
     lesson = confirm_noise(runtime, 1, 0)
-    assert list_doubts(runtime, limit=1).spots[0].confirmation == lesson
+    assert [*list_doubts(runtime, limit=1).spots[0].confirmations.values()] == [lesson]
     assert said(compose_now(runtime, "morning")) == [f"Lot {lot} | 2 bids" for lot in "ABC"]
 
 

@@ -1,6 +1,6 @@
 """What readers have taught a subscription, and what that says of the differences of a check."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -85,15 +85,22 @@ def as_unit(difference: Ignored) -> ChangeUnit:
     return ChangeUnit(kind, old, new, heading=difference.heading, spot=difference.spot)
 
 
-def noise_patterns(units: Sequence[ChangeUnit], positions: Iterable[int]) -> list[Pattern]:
-    """For those that were chosen among the differences of one check."""
+def noise_patterns(
+    units: Sequence[ChangeUnit], positions: Iterable[int], spared: Collection[str | None] = ()
+) -> list[Pattern]:
+    """For those that were chosen among the differences of one check.
+
+    A text in `spared` may have been news, so marking what replaced it does not mark it too.
+    """
     positions = list(positions)
     patterns = {}
     for position in positions:
         both = replacement(units, position)
-        sides = [side for at in both if at in positions for side in (units[at].old, units[at].new)]
+        chosen = [units[at] for at in both if at in positions]
+        sides = [one.new for one in chosen if one.new]
+        sides += [one.old for one in chosen if one.old and not (sides and one.old in spared)]
         pattern = noise_pattern(replace(units[both[-1]], old=units[both[0]].old))
-        marked = clause_hashes(pattern, [one for side in sides for one in clauses(side or "")])
+        marked = clause_hashes(pattern, [one for side in sides for one in clauses(side)])
         key = (pattern.shape, pattern.heading) if pattern.form == "field" else both
         patterns[key] = replace(pattern, marked=marked[:_MOST_CLAUSES])
     return list(patterns.values())

@@ -80,8 +80,12 @@ def pattern_of(form: _Form, shape: Shape, unit: ChangeUnit) -> Pattern:
 
 
 def trail_of(text: str) -> tuple[str, ...]:
+    return fingerprint(_without_label(text)), fingerprint(text)
+
+
+def _without_label(text: str) -> str:
     """A short value is quoted with the line before it as its label, but not at every check."""
-    return fingerprint(text.partition(SEPARATOR)[2] or text), fingerprint(text)
+    return text.partition(SEPARATOR)[2] or text
 
 
 def covers(pattern: Pattern, unit: ChangeUnit) -> bool:
@@ -108,7 +112,8 @@ def likeness(pattern: Pattern, old: str, new: str) -> Taught | None:
     come, gone = list(set(now) - set(was)), list(set(was) - set(now))
     examples = [pattern.old or "", pattern.new or ""]
     one, other = (set(clauses(example)) for example in examples)
-    usual = kinds_of_fact(" ".join(sorted(one ^ other if old and new else one | other)))
+    moved = sorted(one ^ other if old and new else one | other)
+    usual = kinds_of_fact(" ".join(clause for clause in moved if was_marked(pattern, [clause])))
     if was_marked(pattern, come if new else gone):
         return "noise" if kinds_of_fact(" ".join(sorted(gone))) <= usual else "unlike"
     if not keeps_frame(shape, new or old):
@@ -149,16 +154,18 @@ def wants(pattern: Pattern, unit: ChangeUnit, *reasons: str | None) -> bool:
     if unit.old == unit.new and pattern.old != pattern.new:
         return False  # It only moved, or changed its markup.
     texts = [text for text in (unit.old, unit.new) if text]
+    texts += [_without_label(text) for text in texts if SEPARATOR in text]
     if share_a_place(pattern.spot, unit.spot):
         return True
     if is_anchored(pattern.shape) and any(fits(pattern.shape, text) for text in texts):
         return True
     given = {one for reason in reasons if reason for one in reason.split(", ")}
-    if given.isdisjoint((pattern.reason or "").split(", ")):
-        return False
-    if not (pattern.old and pattern.new):
+    has_its_reason = not given.isdisjoint((pattern.reason or "").split(", "))
+    if has_its_reason and not (pattern.old and pattern.new):
         return (not unit.old, not unit.new) == (not pattern.old, not pattern.new)
-    return any(are_alike(pattern.new, text) for text in texts)
+    # A pattern that knows no spot has only its words to go by, as the reason may be another now.
+    is_eligible = has_its_reason or (bool(given) and not pattern.spot)
+    return is_eligible and any(are_alike(pattern.new or pattern.old or "", text) for text in texts)
 
 
 def are_alike(one: str, other: str) -> bool:

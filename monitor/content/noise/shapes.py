@@ -139,8 +139,13 @@ def without_figures(text: str) -> str:
 
 
 def kinds_of_fact(text: str) -> set[str]:
-    tests = {"terms": terms, "status": has_status, "obligation": has_obligation}
+    tests = {"terms": terms, "status": has_status, "deadline": _has_deadline}
     return {kind for kind, is_in in tests.items() if is_in(text)}
+
+
+def _has_deadline(text: str) -> bool:
+    """Without a figure or a day, "before you leave" is only advice."""
+    return has_obligation(text) and pattern(rf"\d|{_WEEKDAY}").search(text) is not None
 
 
 def spelled(shape: Shape) -> str:

@@ -111,7 +111,7 @@ class _Judgement:
         if self._wanted.has_conditions:
             self._hold_back(self._visible, reason_held_back(self._wanted))
             self._visible = []
-            self._ignored = [replace(one, doubtful=False) for one in self._ignored]
+            self._ignored = [replace(one, doubtful=False, learned=False) for one in self._ignored]
         changes, ignored = (*self._reported, *self._visible), (*self._held, *self._ignored)
         found = Differences(changes, ignored, self._notices if self._visible else ())
         return Priced(found, dump_known(known), tuple(points))

@@ -14,9 +14,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from monitor.content.noise.lessons import is_overruled
 from monitor.content.noise.shapes import spelled
-from monitor.domain.spots import most_telling_first
 from monitor.history.as_json import subscription_condition
 from monitor.history.inbox import MOST_COUNTED, count_unread
+from monitor.pipeline.doubts import most_telling_first
 from monitor.text.reasons import in_words
 from monitor.text.translation import LANGUAGES, Translator
 from monitor.web import auth

@@ -23,8 +23,10 @@ def test_doubts_are_folded_in_the_inbox_and_what_was_learned_can_be_undone(
     inbox = reader.get("/").text
     assert '<details id="doubts" class="doubts">' in inbox and inbox.count("Always report") == 1
     assert html.escape(GAS) in inbox and "Notices" in inbox and "changed 4 times" in inbox
-    assert not re.search("Posted|Wind|Wear a hat|javascript:", inbox)
-    assert "Wear a hat" in reader.get("/doubts?subscription=1&spot=notice").text
+    assert not re.search("Posted|Wind|javascript:", inbox)
+    whole = reader.get("/doubts?subscription=1&spot=notice").text
+    assert [shown.count("This was noise") for shown in (inbox, whole)] == [3, 4]
+    assert 'action="/checks/1/noise"' in whole and "more wording" not in whole
     for query, is_shown in {"tag=sea": True, "tag=land": False, "subscription=1": True}.items():
         assert ("Gas leak" in reader.get(f"/?{query}").text) == is_shown
     assert "计数" in reader.get("/", headers={"Accept-Language": "zh"}).text

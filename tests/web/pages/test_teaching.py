@@ -52,7 +52,7 @@ def test_an_older_alert_teaches_as_well_as_the_latest(harbour):
     older = harbour.result["change_id"]
     harbour.show("The quay has new lamps.", C, "Gulls", "19")
     assert "Ignored from now on" in harbour.mark(older)
-    assert harbour.show("The quay has new lamps.", A, "Gulls", "21") == "noise"
+    assert harbour.show("The quay has new lamps.", B, "Gulls", "21") == "noise"
 
 
 def test_what_is_unlike_the_examples_is_doubtful_until_it_is_marked(harbour):
@@ -63,7 +63,18 @@ def test_what_is_unlike_the_examples_is_doubtful_until_it_is_marked(harbour):
     check = harbour.latest_check()
     assert "Possibly noise" in harbour.reader.get(check).text
     assert "Ignored from now on" in harbour.press(check, "noise", position=0)
-    assert [harbour.show(text) for text in (A, C, LEAK)] == ["noise", "noise", "doubtful"]
+    assert [harbour.show(text) for text in (B, C, LEAK)] == ["noise", "noise", "doubtful"]
+    harbour.show(A)
+    harbour.press(harbour.latest_check(), "noise", position=0)
+    assert [harbour.show(text) for text in (LEAK, A)] == ["doubtful", "noise"]
+
+
+@pytest.mark.parametrize(("news", "answer"), [(LEAK, "doubtful"), ("Quay closed", "changed")])
+def test_marking_what_replaced_news_does_not_mark_the_news(harbour, news, answer):
+    harbour.show(news)
+    harbour.show(B)
+    harbour.mark()
+    assert harbour.show(news) == answer
 
 
 def test_the_later_of_two_lessons_wins(harbour):
@@ -102,7 +113,7 @@ def test_a_program_teaches_on_a_doubt_and_undoes_one_row(harbour):
     doubt = {"check_id": int(harbour.latest_check().split("/")[-1]), "position": 0}
     assert api.post("/api/v1/lessons", json={"kind": "other", **doubt}).is_client_error
     assert api.post("/api/v1/lessons", json={"kind": "noise", **doubt}).status_code == 201
-    assert [harbour.show(text, "Boats in port: 15") for text in (A, C)] == ["noise", "noise"]
+    assert [harbour.show(text, "Boats in port: 15") for text in (B, C)] == ["noise", "noise"]
     assert harbour.show(C, "Boats in port: 9") == "changed"
 
 
@@ -168,12 +179,15 @@ def test_what_the_price_rules_decide_is_not_taught(sqlite_installation, server, 
     limited = {"name": "limited", "url": server.url("/"), "when": {"below": 10}}
     own.configure(subscriptions=[{"name": "kettle", "url": server.url("/")}, limited])
     for price, stock, boats in ((50, "InStock", 12), (45, "OutOfStock", 15)):
-        server["/"] = product(offer(price, stock=stock), f"<p>Boats in port: {boats}</p>")
+        server["/"] = product(
+            offer(price, stock=stock),
+            f"<p>Boats in port: {boats}</p><p>Posted {boats} minutes ago</p>",
+        )
         change_id = own.check()["kettle"]["change_id"]
     with own.runtime() as runtime:
         held = timeline(runtime, own.state("limited").id).moments[0].check
-        assert held.ignored_count == 3
-        for position in range(3):
+        assert held.ignored_count == 4
+        for position in range(4):
             with pytest.raises(UsageError, match="not lessons"):
                 always_report(runtime, held.id, position)
         for position in range(2):
