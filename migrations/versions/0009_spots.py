@@ -1,5 +1,7 @@
 """The spots of a page that are doubtful, or that its history has shown to be noise."""
 
+import re
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -7,6 +9,8 @@ revision = "0009"
 down_revision = "0008"
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+# With a figure in it, it is more likely a price that the page strikes out.
+BUTTON = re.compile(r"~~([^\W\d][^~\d]{0,39})(?<! )~~")
 
 
 def upgrade() -> None:
@@ -31,3 +35,21 @@ def upgrade() -> None:
     op.create_index("ix_spots_check_id", "spots", ["check_id"])
     # A 304 for a page that only refreshes to another would keep it from ever being followed.
     op.execute("UPDATE subscriptions SET etag = NULL, last_modified = NULL")
+    _reword_lessons()
+
+
+def _reword_lessons() -> None:
+    """Lessons quote a disabled button as it is read, which was `~~Reserve~~`."""
+    lessons = sa.table("lessons", sa.column("id"), sa.column("patterns", sa.JSON))
+    connection = op.get_bind()
+    for lesson_id, patterns in connection.execute(sa.select(lessons)).all():
+        for pattern in patterns:
+            pattern["shape"] = [_reworded(part) for part in pattern["shape"]]
+            pattern |= {key: _reworded(pattern.get(key)) for key in ("old", "new", "heading")}
+        connection.execute(
+            lessons.update().where(lessons.c.id == lesson_id), {"patterns": patterns}
+        )
+
+
+def _reworded(part: object) -> object:
+    return BUTTON.sub(r"\1 (unavailable)", part) if isinstance(part, str) else part

@@ -9,7 +9,8 @@ from pathlib import Path
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 """The letters of scripts that put no spaces between words."""
 
-_LETTER = rf"[^\W\d_{UNSPACED}]"
+# Folding the case of so wide a range would take milliseconds for each pattern.
+_LETTER = rf"(?-i:[^\W\d_{UNSPACED}])"
 
 
 @cache

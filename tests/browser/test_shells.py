@@ -15,6 +15,8 @@ from tests.support.browser import application
         ("<div id=other></div>", {}),
         ("<noscript>You need to enable JavaScript to run this app.</noscript><div id=root>", {}),
         ("<nav><a href=/>Home</a></nav><div id='app'>加载中…</div>", {}),
+        ("<h1>Harbour</h1><p>正在跳转</p><script>location.replace(next)</script>", {}),
+        ("<noscript>This needs JavaScript. Ask us how that is done.</noscript>", {}),
         ("<app-root>Loading...</app-root>", {}),
     ],
 )

@@ -127,6 +127,9 @@ def test_raw_bytes_in_a_redirect_go_back_as_they_came(encoding, path, wire, fetc
     assert "Cookie: city=京\r\n".encode(encoding) in site.heads[1]
 
 
+NOSCRIPT = "<noscript>{}</noscript>"
+
+
 def refresh(content, body="Redirecting", wrap="{}"):
     meta = wrap.format(f'<meta http-equiv="Refresh" content="{content}">')
     return f"<html><head>{meta}</head><body><p>{body}</p></body></html>"
@@ -139,14 +142,17 @@ def refresh(content, body="Redirecting", wrap="{}"):
         (refresh("0.5,URL = 'now'", "Real content. " * 40), True),
         (refresh("10;now"), True),
         (refresh("10; url=now", "Real content. " * 40), False),
-        (refresh("900; url=now"), False),
+        (refresh("900; url=now", "Queue: 4"), False),
+        (refresh("60; url=now", "This site has moved."), True),
         (refresh("0"), False),
         (refresh("0; url=/?t=1767000000#top"), False),
         (refresh("0; url=app://open"), False),
-        (refresh("0; url=now", wrap="<noscript>{}</noscript>"), False),
+        (refresh("0; url=now", "正在跳转", NOSCRIPT + "<script>location='now'</script>"), True),
+        (refresh("0; url=now", "Closed", NOSCRIPT + "<script>start()</script>"), False),
+        (refresh("0; url=now", "Real content. " * 40, NOSCRIPT), False),
         (refresh("0; url=now", wrap="<!-- {} -->"), False),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_which_refreshes_are_redirects(stub, is_followed, server, fetch):
     server["/"], server["/now"] = stub, "hello"

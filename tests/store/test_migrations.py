@@ -33,17 +33,22 @@ def test_the_migrations_build_the_declared_schema(database_url):
 def test_lessons_of_schema_0006_go_on_working(database_url, clock):
     slot = {"kind": "words", "room": 96, "facts": False}
     old = {"form": "spot", "stencil": [slot], "old": "Coil ropes", "new": "Wear a hat", "trail": []}
+    lot = {"form": "edit", "stencil": ["~~$9~~ ~~Buy~~ ", slot], "old": "~~Buy~~", "new": None}
     keys = dict.fromkeys(
         ["name", "url", "host_key", "target_key", "settings_key", "schedule_key"], ""
     )
     with closing(Database(database_url, schema="0006")) as database, database.write() as tx:
         tx.subscriptions.add([{**keys, "active": True, "created_at": clock.now()}])
         row = {"subscription_id": 1, "created_at": clock.now(), "kind": "noise", "positions": [0]}
-        tx.of(lambda connection: connection.execute(lessons.insert(), row | {"patterns": [old]}))
+        row["patterns"] = [old, lot]
+        tx.of(lambda connection: connection.execute(lessons.insert(), row))
     with closing(Database(database_url)) as database, database.read() as tx:
         (lesson,) = tx.of(Lessons).of_subscription(1)
     assert lesson.patterns == (
         Pattern("replaced", (Slot("words", 96),), "Coil ropes", "Wear a hat"),
+        Pattern(
+            "edit", ("~~$9~~ Buy (unavailable) ", Slot("words", 96)), "Buy (unavailable)", None
+        ),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from monitor.content.diff.units import Wording
 from monitor.content.memory import Memory
+from monitor.content.noise.calendars import passed_time
 from monitor.content.noise.difference import Difference
 from monitor.content.noise.history import RUNS_BY_ITSELF, History
 from monitor.content.noise.lessons import MARKED_AS_NOISE, Lesson, consult
@@ -89,7 +90,8 @@ def judge(
     pairs = Pairs(old, new, rules, history)
     differences = pairs.differences()
     wording = Wording(old, new, pairs.matching.contexts)
-    evidence = _gather(differences, rules, Structure(pairs, differences), history)
+    passed = passed_time(differences, new.blocks, history.today)
+    evidence = _gather(differences, rules, Structure(pairs, differences), history, passed)
     first = [decide(one) for one in evidence]
 
     # Lessons and keywords go by a difference's wording, which plain noise seldom needs.
@@ -119,7 +121,11 @@ def judge(
 
 
 def _gather(
-    differences: list[Difference], rules: Rules, structure: Structure, history: History
+    differences: list[Difference],
+    rules: Rules,
+    structure: Structure,
+    history: History,
+    passed: dict[Difference, Sign],
 ) -> list[Evidence]:
     found = [
         Evidence(left_out=IGNORE_PATTERN if one.is_ignored else None, says_the_same=one.same)
@@ -132,7 +138,7 @@ def _gather(
     ]
     history.learn([difference for difference, _ in open_to_doubt])
     for difference, evidence in open_to_doubt:
-        evidence.vocabulary = difference.small_print
+        evidence.vocabulary = passed.get(difference) or difference.small_print
         evidence.structure = structure.sign(difference)
         evidence.history = history.sign(difference)
         if evidence.vocabulary or evidence.structure or evidence.history:

@@ -18,6 +18,7 @@ COUNT = N_("counter")
 REQUEST_ID = N_("request id")
 COPYRIGHT = N_("copyright year")
 LAST_REPLY = N_("last reply")
+TIME_PASSED = N_("day or time has passed")
 
 # The page's structure.
 SCROLLED_OFF = N_("scrolled off")

@@ -15,12 +15,13 @@ from monitor.content.read.states import (
     LOADING,
     SIGNS,
     add_state,
+    disabled_box,
     may_name_state,
     state_of,
     text_of,
 )
 from monitor.content.read.tables import Table
-from monitor.content.read.unshown import is_fallback
+from monitor.content.read.unshown import without_pleas
 from monitor.text.counters import is_counter_class, is_counter_label
 from monitor.text.relative_time import is_short_age
 
@@ -119,7 +120,7 @@ class Walk:
             elif (
                 tag in _BLOCKS
                 or ("-" in tag and _holds_blocks(node))
-                or (tag == "noscript" and is_fallback(node))
+                or (tag == "noscript" and text_of(node))
             ):
                 if pieces or self._picture is not None:
                     self._end_line()
@@ -158,6 +159,8 @@ class Walk:
                     join_row(blocks, node, children, outer[0], table)
                 elif children:
                     group_children(blocks, children, self._location)
+                if tag == "noscript":
+                    blocks[start:] = without_pleas(blocks[start:])
                 if len(blocks) > start + 1:
                     self.parts.append((blocks[start], blocks[-1]))
                 if len(blocks) > start and (hint or self._buttons > buttons):
@@ -350,7 +353,7 @@ class Walk:
             if "disabled" in node.attributes:
                 self._pieces.append(f"({DISABLED}) ")
         elif node.attrs.get("type") == "checkbox" and "disabled" in node.attributes:
-            self._pieces.append("☑ " if "checked" in node.attributes else "☐ ")
+            self._pieces.append(disabled_box(node))
 
     def _note_media(self, node: "LexborNode") -> None:
         is_in_line = bool(self._pieces and plain("".join(self._pieces[-6:])))

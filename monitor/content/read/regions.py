@@ -19,7 +19,7 @@ from monitor.content.read.core import (
     put_in_sidebar,
 )
 from monitor.text.facts import has_price, has_word, pattern
-from monitor.text.vocabulary import any_word, one_of, words
+from monitor.text.vocabulary import one_of, words
 
 Attributes = dict[str, str | None]
 
@@ -38,13 +38,13 @@ _BY_ROLE = {
 _BY_TAG = {"main": "main", "nav": "navigation", "aside": "aside"}
 _BY_NAME = {
     "current": r"^(?:is )?(?:active|current|selected)(?: menu item| page item)?$",
-    "cookies": any_word("cookie_names"),
+    "cookies": rf"\b{one_of('cookie_names')}\b",
     "widget": rf"^(?:(?:\w+ )?{one_of('widget_names')}(?: {one_of('widget_parts')})?$"
     rf"|{one_of('embed_names')}\b)",
-    "related": any_word("related_names"),
-    "teasers": any_word("teaser_names"),
+    "related": rf"\b{one_of('related_names')}\b",
+    "teasers": rf"\b{one_of('teaser_names')}\b",
     "footer": rf"^(?:{one_of('site_wide')} )?{one_of('footer_names')}\b|^(?:foot|bottom)$",
-    "menu": any_word("menu_names"),
+    "menu": rf"\b{one_of('menu_names')}\b",
     "header": rf"^(?:{one_of('site_wide')} )?{one_of('header_names')}$",
     "aside": rf"^(?!(?:has|with|no|without) )(?:\w+ )?{one_of('sidebar_names')}"
     rf"(?: {one_of('sidebar_parts')})?$",

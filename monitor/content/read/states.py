@@ -15,6 +15,7 @@ Attributes = Mapping[str, str | None]
 
 LOADING = "loading"
 DISABLED = "unavailable"
+PAST = "past"
 _FLAGS = ("data-available", "data-in-stock", "data-sold-out", "data-booked")
 _VALUES = ("data-status", "data-availability", "data-stock", "data-stock-status", "data-state")
 _DATA = frozenset(_FLAGS + _VALUES)
@@ -25,7 +26,7 @@ _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BUILD_HASH = re.compile(r"__+(?=[a-z]*[A-Z\d])[\w-]{5}$")
 _GROUPS = frozenset(("html", "body", "main", "header", "nav", "form", "ul", "ol", "table", "tbody"))
 _CODE = ("script", "style", "iframe")
-_BRIEF, _LONGEST = 60, 400
+_SLOT, _BRIEF, _LONGEST = 20, 60, 400
 
 
 def name_words(name: str) -> list[str]:
@@ -62,12 +63,21 @@ def may_name_state(classes: str | None) -> bool:
     """The quick test, which nearly every element fails."""
     text = (classes or "")[:1000]
     is_possible = not _last_words().isdisjoint(name_words(text))
-    return is_possible and any(_named(name, True) for name in text.split())
+    return is_possible and (_names_past(text) or any(_named(name, True) for name in text.split()))
+
+
+@lru_cache(maxsize=1024)
+def _names_past(classes: str) -> bool:
+    names = (name_words(_BUILD_HASH.sub("", name)) for name in classes[:1000].split())
+    return any(
+        parts and parts[-1] in listed("past") and {"not", *listed("conditions")}.isdisjoint(parts)
+        for parts in names
+    )
 
 
 @cache
 def _last_words() -> frozenset[str]:
-    phrases = words("marked_states", "slot_states", "spinners", "disabled")
+    phrases = words("marked_states", "slot_states", "spinners", "disabled", "past")
     return frozenset(phrase.rpartition(" ")[2] for phrase in phrases)
 
 
@@ -93,6 +103,8 @@ def _named(name: str, is_slot: bool) -> str:
 
 def state_of(node: "LexborNode", tag: str, attributes: Attributes) -> str:
     """What its markup says and its text does not. LOADING if it only stands in for content."""
+    if _names_past(attributes.get("class") or "") and _is_slot(node, tag):
+        return PAST
     state = _marked(tag, attributes) or ("disabled" if _labels_disabled(node, tag) else "")
     is_live = attributes.get("role") in ("status", "progressbar") or "aria-busy" in attributes
     if not (state or is_live) or tag in _GROUPS:
@@ -107,6 +119,12 @@ def state_of(node: "LexborNode", tag: str, attributes: Attributes) -> str:
         state = DISABLED if tag == "td" or _is_offer(text) else ""
     is_said = len(text) <= _BRIEF and says(text, "marked_states", "shown_states")
     return "" if is_said or len(text) > _LONGEST or state in text.lower() else state
+
+
+def _is_slot(node: "LexborNode", tag: str) -> bool:
+    """A day, a time, or an empty cell of a grid."""
+    text = text_of(node)
+    return text[0].isdigit() and len(text) <= _SLOT if text else tag == "td"
 
 
 def _is_offer(text: str) -> bool:
@@ -139,7 +157,7 @@ def _marked(tag: str, attributes: Attributes) -> str:
 
 
 def _labels_disabled(node: "LexborNode", tag: str) -> bool:
-    """A size or a time is often the label of a radio button, which is what gets disabled."""
+    """A size or a time is often the label of a radio button or a checkbox that is disabled."""
     if tag != "label":
         return False
     before = node.prev
@@ -147,7 +165,27 @@ def _labels_disabled(node: "LexborNode", tag: str) -> bool:
         before = before.prev
     field = node.css_first("input") or before
     found = field.attributes if field is not None and field.tag == "input" else {}
-    return found.get("type") == "radio" and "disabled" in found
+    is_choice = found.get("type") == "radio" or (
+        found.get("type") == "checkbox" and not _is_task(node, found)
+    )
+    return is_choice and "disabled" in found
+
+
+def _is_task(label: "LexborNode", box: Attributes) -> bool:
+    """A to-do list draws its ticks with disabled checkboxes, which belong to no form."""
+    return "name" not in box and label.parent is not None and label.parent.tag == "li"
+
+
+def disabled_box(box: "LexborNode") -> str:
+    """What a disabled checkbox reads as. The label of a choice says that it is unavailable."""
+    found, after = box.attributes, box.next
+    if after is not None and after.is_empty_text_node:
+        after = after.next
+    label = next((one for one in (box.parent, after) if one and one.tag == "label"), None)
+    tick = "☑ " if "checked" in found else ""
+    if label is not None and not _is_task(label, found):
+        return tick
+    return f" {tick}({DISABLED}) " if "name" in found else tick or "☐ "
 
 
 def _is_placeholder(text: str, attributes: Attributes) -> bool:

@@ -1,24 +1,38 @@
 """Text that a browser does not show at first: what stands in `noscript`, or waits for a script."""
 
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
-from monitor.content.page import SEPARATOR, Block, plain
-from monitor.content.read.states import says, text_of
+from monitor.content.page import SEPARATOR, Block, width
+from monitor.content.read.states import says
+from monitor.text.facts import terms
+from monitor.text.sentences import sentences
 
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
-
-_LONGEST_NOTICE = 600
+_LONGEST_NOTICE, _EXCLAMATION = 600, 7
 
 
-def is_fallback(noscript: "LexborNode") -> bool:
-    """Whether it holds content, rather than a tracking pixel or a plea to turn scripts on."""
-    text = text_of(noscript)
-    if not 0 < len(text) <= _LONGEST_NOTICE or not says(text, "scripts"):
-        return bool(text)
-    links = [plain(link.text()) for link in noscript.css("a")]
-    return len(links) > 1 and 2 * sum(map(len, links)) > len(text)
+def without_pleas(blocks: list[Block]) -> list[Block]:
+    """The blocks of a `noscript`, less the sentences that ask to turn scripts on."""
+    text = " ".join(block.text for block in blocks)
+    if len(text) > _LONGEST_NOTICE or not says(text, "scripts"):
+        return blocks
+    is_listing = sum(block.kind == "item" for block in blocks) > 1
+    for block in blocks:
+        kept = "".join(one for one in sentences(block.text) if not _is_plea(one)).strip()
+        if kept != block.text and not (is_listing and block.kind == "item"):
+            block.text = block.marked = kept
+            block.anchors = [link for link in block.anchors if link[1] and link[1] in kept]
+            block.title, block.bold = None, ""
+    return [block for block in blocks if block.text or block.anchors]
+
+
+def _is_plea(sentence: str) -> bool:
+    """Also the "Sorry!" that leads up to one. A price or a time is kept wherever it stands."""
+    if says(sentence, "scripts", "pleas"):
+        return not terms(sentence)
+    is_bare = width(sentence.strip(" .!:。！：")) <= _EXCLAMATION and not any(
+        map(str.isdigit, sentence)
+    )
+    return is_bare and not says(sentence, "states", "troubles")
 
 
 def drop_twins(blocks: list[Block]) -> None:
