@@ -10,7 +10,7 @@ from monitor.content.links import is_file, link_identity
 from monitor.content.memory import fingerprint
 from monitor.content.noise.figures import Figures, count_words, figures_of, is_ahead, is_moment
 from monitor.content.noise.masks import Masks
-from monitor.content.noise.reasons import Sign
+from monitor.content.noise.reasons import PAGE_CLOCK, Sign
 from monitor.content.noise.spots import Spots
 from monitor.content.page import Block, width
 from monitor.domain.changes import Spot
@@ -66,7 +66,9 @@ class Difference:
     @cached_property
     def small_print(self) -> Sign | None:
         """What the vocabulary says of it, if nothing but small print differs."""
-        return self.masks.sign(self.old, self.new)
+        sign = self.masks.sign(self.old, self.new)
+        clocks = self.masks.of(self.block).pieces(PAGE_CLOCK) if sign else ()
+        return None if any(is_ahead(clock, self.today) for clock in clocks) else sign
 
     @cached_property
     def said(self) -> tuple[str, str]:

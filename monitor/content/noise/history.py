@@ -27,14 +27,14 @@ from monitor.content.page import Block, width
 from monitor.text.facts import has_status
 
 _MACHINES = {"id": REQUEST_ID, "countdown": COUNTDOWN}
-_MACHINES |= dict.fromkeys(("clock", "time", "timer"), PAGE_CLOCK)
+_MACHINES |= dict.fromkeys(("clock", "time", "date", "timer"), PAGE_CLOCK)
 RUNS_BY_ITSELF = {*_MACHINES.values(), TICKER}
 
 _HABIT = 3
 """How many moves show one, and the fewest texts that make a rotation."""
 _LATELY = timedelta(days=4)
 """Moves that lie further apart, with a quiet check between them, show nothing."""
-_MOST_DIFFERENCES, _MOST_VALUES = 400, 12
+_MOST_DIFFERENCES, _MOST_VALUES = 400, 24
 _SENTENCE, _PARAGRAPH = 80, 150
 
 
@@ -52,15 +52,15 @@ class History:
         self._spots: dict[Difference, Track] = {}
         self._returns: dict[Difference, Track] = {}
         self._motions: dict[Difference, Motion] = {}
-        self._seen: set[Difference] = set()
+        self._showings: dict[Difference, int] = {}
         self._kinds: Counter[tuple[str, str]] = Counter()
 
     def knows(self, *name: str) -> bool:
         return fingerprint(*name) in self._by_name
 
-    def note(self, *name: str) -> None:
-        """Remember that this happened."""
-        self._move([fingerprint(*name)])
+    def note(self, *name: str) -> bool:
+        """Remember that this happened, and say whether it has become a habit."""
+        return self._move([fingerprint(*name)]).run >= _HABIT
 
     def has_scrolled_off(self, block: Block, masks: Masks) -> bool:
         return bool(self._scrolled_off) and masks.name(block) in self._scrolled_off
@@ -115,9 +115,9 @@ class History:
                 track.motion = motion
         elif not (one.counts or one.small_print):
             was, now = map(fingerprint, one.said)
-            if one.new and now in track.values:
-                self._seen.add(one)
-            track.values = [*dict.fromkeys([*track.values, was, now])][-_MOST_VALUES:]
+            track.values += [was] if was not in track.values else []
+            self._showings[one] = track.values.count(now) if one.new else 0
+            track.values = [*track.values, now][-_MOST_VALUES:]
 
     def _move(self, names: list[str]) -> Track:
         memory = self._memory
@@ -171,8 +171,7 @@ class History:
         if motion in _MACHINES:
             # One move out of step, as at midnight, does not undo what many have shown.
             is_known = streak >= _HABIT or track.run >= 2 * _HABIT
-            is_sure = not one.in_main or (track.moves >= 2 * _HABIT and motion != "time")
-            return Sign(_MACHINES[motion], is_sure) if is_known else None
+            return Sign(_MACHINES[motion], _is_surely_one(one, motion, track)) if is_known else None
         if motion == "edit" or (motion == "fall" and streak >= _HABIT and "°" not in block.text):
             return None  # What only falls is running out.
         if one.in_main:
@@ -208,22 +207,31 @@ class History:
         return Sign(COMES_AND_GOES) if is_long and is_stale and any(one.edited) else None
 
     def _of_words(self, one: Difference, track: Track) -> Sign | None:
-        """A place whose text rotates. Only a text that it has shown before is surely no news."""
-        if min(len(track.values), track.moves) < _HABIT:
+        """A place whose text rotates. Only a text that it often shows is surely no news."""
+        texts, showings = len(set(track.values)), self._showings[one]
+        if min(texts, track.moves) < _HABIT:
             return None
-        is_seen = one in self._seen
         if one.in_main:
             is_value = one.is_in_a_table or line_label(one.block) or not one.is_sentence
-            return Sign(KEEPS_CHANGING) if is_seen and track.run > _HABIT and not is_value else None
+            is_rotating = showings and track.run > _HABIT and not is_value
+            return Sign(KEEPS_CHANGING) if is_rotating else None
         is_weather = all("°" in text for text in one.said)
-        if len(track.values) == _HABIT or not (one.is_sentence or one.is_linked or is_weather):
+        if texts == _HABIT or not (one.is_sentence or one.is_linked or is_weather):
             # A few short texts may be the states of something.
-            is_restless = track.run > _HABIT and (is_seen or len(track.values) > _HABIT)
+            is_restless = track.run > _HABIT and (showings or texts > _HABIT)
             return Sign(KEEPS_CHANGING) if is_restless else None
-        return Sign(KEEPS_CHANGING, is_seen or is_weather or not one.new)
+        return Sign(KEEPS_CHANGING, showings > 1 or is_weather or not one.new)
 
     def _of_turnover(self, one: Difference) -> Sign | None:
         """A small box of links, all of them new at every check."""
         track = self._by_name.get(fingerprint(one.block.location, "turns over"))
         is_habit = track and track.comparison == self._memory.comparisons and track.run >= _HABIT
         return Sign(ROTATING_LINKS, not one.in_main) if is_habit and not one.files else None
+
+
+def _is_surely_one(one: Difference, motion: Motion, track: Track) -> bool:
+    """The nearer a machine's figure stands to the content, the plainer it must be."""
+    is_plain = motion in ("clock", "countdown") and not one.is_in_a_table
+    if one.in_main:
+        return is_plain and track.moves >= 2 * _HABIT
+    return is_plain or one.block.region != "aside" or motion in ("id", "time")

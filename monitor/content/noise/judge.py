@@ -18,6 +18,7 @@ from monitor.content.page import Page
 from monitor.content.verdict import filtered
 from monitor.domain.changes import ChangeUnit, Differences, Ignored
 from monitor.domain.document import Rules
+from monitor.text.keywords import why_unwanted
 
 
 @dataclass(slots=True)
@@ -27,6 +28,8 @@ class Evidence:
     taught: Taught | None = None
     left_out: str | None = None
     """The subscription's rule that leaves it out."""
+    has_a_keyword: bool = False
+    """The words that came or went have one of the subscription's keywords."""
     says_the_same: str | None = None
     """Why it is no news at all: only the layout, the order or the numbering differs."""
     edits_a_fact: bool = False
@@ -66,10 +69,11 @@ def decide(evidence: Evidence) -> Decision:
     for sign in (vocabulary, structure):
         if sign and sign.is_sure:
             return Decision("noise", sign.reason)
-    if history:
-        return Decision("noise" if history.is_sure else "doubtful", history.reason, learned=True)
-    if guess := structure or vocabulary:
-        return Decision("doubtful", guess.reason)
+    if history and history.is_sure:
+        return Decision("noise", history.reason, learned=True)
+    guess = history or structure or vocabulary
+    if guess and not evidence.has_a_keyword:
+        return Decision("doubtful", guess.reason, learned=guess is history)
     return Decision("change")
 
 
@@ -143,8 +147,16 @@ def _gather(
         evidence.history = history.sign(difference)
         if evidence.vocabulary or evidence.structure or evidence.history:
             evidence.edits_a_fact = not evidence.vocabulary and difference.edits_a_fact
+            evidence.has_a_keyword = _has_a_keyword(difference, rules)
             difference.join_its_list()
     return found
+
+
+def _has_a_keyword(difference: Difference, rules: Rules) -> bool:
+    if not rules.keywords or difference.figures or difference.counts:
+        return False
+    old, new = map(" ".join, difference.edited)
+    return not why_unwanted(ChangeUnit("changed", old, new), rules.keywords, ())
 
 
 def _worded(difference: Difference, wording: Wording) -> ChangeUnit:

@@ -52,17 +52,19 @@ class Listings:
         is_feed = len(pushed) == len(left) and new[-1] in stayed
         if old[0].region == "aside" and all(map(_is_teaser, lost + fresh)) and not is_feed:
             if {block.title for block in lost}.isdisjoint(block.title for block in fresh):
-                is_rotating = len(stayed) < len(fresh) or self._history.knows(place, "rotates")
-                is_sure = is_rotating and len(new) > 1  # A link by itself may be a notice.
+                # A link by itself may be a notice, and a list outside a sidebar may be content.
+                is_mostly_new = len(new) > 1 and len(stayed) < len(fresh)
+                is_habit = is_mostly_new and self._history.note(place, "rotates")
+                is_sure = is_mostly_new and (is_habit or place.startswith("aside"))
                 self.signs |= dict.fromkeys(lost + fresh, Sign(ROTATING_LINKS, is_sure))
-                self._history.note(place, "rotates")
         elif stayed:
             self._note_scrolling(old, new, [b for b in pushed if b not in matching.became])
             self._note_rankings(old, new, stayed, [b for b in lost if b not in self.signs])
         elif len(lost) == len(old) > 1 and len(fresh) > 1 and _is_turnover(old, new):
             self.signs |= dict.fromkeys(lost, Sign(SCROLLED_OFF, True))
             self.has_turned_over = True
-            if self._masks.is_small(new) and not any(map(self._masks.is_dated, new)):
+            is_minor = self._masks.is_small(new) and self._masks.is_at_the_end(new[-1])
+            if is_minor and not any(map(self._masks.is_dated, new)):
                 self._history.note(place, "turns over")
 
     def _note_scrolling(self, old: list[Block], new: list[Block], pushed: list[Block]) -> None:
@@ -76,7 +78,7 @@ class Listings:
         if end == "top" and history.knows(place, other) and not history.knows(place, end):
             return  # The newest was withdrawn, and an older one fills the end.
         for block in pushed:
-            is_news = block.kind != "item" or self._masks.is_post(block) or has_date(block.text)
+            is_news = block.kind != "item" or self._masks.is_post(block)
             is_sure = history.knows(place, end) or (is_news and end == "bottom")
             self.signs[block] = Sign(SCROLLED_OFF, is_sure or _runs_newest_first(new[::-1]))
         history.note(place, end)

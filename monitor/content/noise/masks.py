@@ -16,7 +16,7 @@ from monitor.content.page import Block, Page, main_width, width
 from monitor.content.read.selectors import IgnorePatterns
 from monitor.domain.document import Rules
 from monitor.text.counters import is_counter_label
-from monitor.text.facts import has_price, has_schedule, has_word, pattern
+from monitor.text.facts import has_date, has_price, has_schedule, has_word, pattern
 
 _NO_LETTER = re.compile(r"\W+")
 _HEADLINE = 5
@@ -109,7 +109,8 @@ class Masks:
         return Sign(", ".join(reasons), True)
 
     def is_dated(self, block: Block) -> bool:
-        return bool(self.of(block).moments or self.of(block).pieces(RELATIVE_TIME))
+        masked = self.of(block)
+        return bool(masked.moments or masked.pieces(RELATIVE_TIME) or has_date(block.text))
 
     def is_post(self, block: Block) -> bool:
         """Whether it is a piece of news, going by its age or its headline."""
@@ -118,20 +119,20 @@ class Masks:
 
     def _count_sign(self, old: Block, new: Block, reason: str) -> Sign | None:
         """Views and comments rise, beside a post. A plan's "10,000 views" is round, or is cut."""
-        if new.kind == "record" or self._page.format == "JSON":
-            return Sign(reason, True)
         was, now = (self.of(block).pieces(COUNT) for block in (old, new))
         moved = [(a, b) for a, b in zip(was, now, strict=False) if a != b and len(was) == len(now)]
         counts = [(_amount(a), _amount(b)) for a, b in moved if not has_word(b, "audiences")]
         is_cut = any(after < before for before, after in counts)
         is_round = any(re.search(r"00\b", a) and re.search(r"00\b", b) for a, b in moved)
+        if new.kind == "record" or self._page.format == "JSON":
+            return None if is_round else Sign(reason, True)
         if self.is_post(old) or self.is_post(new):
             return None if is_round and has_price(new.text) else Sign(reason, not is_cut)
         if is_round and (has_price(new.text) or new.kind != "text"):
             return None
-        is_labelled = new.kind in ("entry", "step", "heading") or self.label(new)
-        is_traffic = all(b >= 100 and (a % 10 or b % 10) for a, b in counts)
-        is_figure = is_cut or new.kind == "row" or (is_labelled and not is_traffic)
+        is_labelled = new.kind in ("entry", "step") or self.label(new) not in self._title
+        is_allowance = is_labelled and has_word(" ".join(now), "allowances")
+        is_figure = is_cut or new.kind == "row" or is_allowance
         return None if is_figure else Sign(reason)
 
     def _was_due_today(self, block: Block) -> bool:
@@ -172,7 +173,10 @@ class Masks:
             return False
         if block in self._contexts.labels:
             return False
-        return block in self._main[-3:] or (block in self._main[:4] and self.is_dated(block))
+        return self.is_at_the_end(block) or (block in self._main[:4] and self.is_dated(block))
+
+    def is_at_the_end(self, block: Block) -> bool:
+        return block in self._main[-3:]
 
     def is_small(self, blocks: list[Block]) -> bool:
         """Whether they are a small part of the main content."""

@@ -14,15 +14,18 @@ from monitor.content.noise.figures import (
 )
 from monitor.text.facts import has_word, pattern
 
-Motion = Literal["id", "clock", "time", "timer", "countdown", "quote", "rise", "fall", "edit"]
-"""`time`: a clock without seconds or a date, as a timetable may be too.
+Motion = Literal[
+    "id", "clock", "time", "date", "timer", "countdown", "quote", "rise", "fall", "edit"
+]
+"""`time` and `date` tick as a clock does, but a timetable or a queue may do that too.
 
-`edit`: the way that people set figures, however often.
+`edit` is the way that people set figures, however often.
 """
 
-_TIMER = r"\b(?:0[.,]\d\d+|\d[.,]\d{3,}) ?(?:s|с|秒)|\d ?ms\b"
+_TIMER = r"\b0[.,]\d\d+ ?(?:s|с|秒)"
+_MILLISECONDS = r"\d ?ms\b"
 _PUZZLE = r"\b\d\d? ?[+×*−-] ?\d\d? ?[=?]"
-_QUOTE = r"[-+−] ?\d[\d.,]* ?%|[▲▼↑↓]"
+_QUOTE = r"[-+−] ?\d+[.,]\d+ ?%|[▲▼↑↓]"
 _EXACT = r":\d\d:\d\d|\d{4}"
 
 
@@ -31,7 +34,7 @@ def motion_of(one: Difference) -> Motion:
     block, masks, (was, now) = one.block, one.masks, one.figures
     around = f"{block.heading or ''} {masks.label(block)} {block.text}"
     if all(map(is_token, now.values)) or pattern(_PUZZLE).search(block.text):
-        return "edit" if has_word(around, "releases") else "id"
+        return "edit" if one.is_in_a_table or has_word(around, "releases") else "id"
     if _counts_down(one):
         return "countdown"
     if any(is_moment(value, masks.language) for value in now.values):
@@ -40,9 +43,10 @@ def motion_of(one: Difference) -> Motion:
         return "edit" if is_event else _as_a_clock(one)
     if masks.is_named(f"{masks.label(block)} {now.frame}", block.heading if one.in_main else None):
         return "edit"
-    if pattern(_TIMER).search(one.said[1]) and not (one.is_in_a_table or one.has_price):
+    timer = _TIMER if one.in_main else f"{_TIMER}|{_MILLISECONDS}"
+    if pattern(timer).search(one.said[1]) and not (one.is_in_a_table or one.has_price):
         return "timer"
-    if pattern(_QUOTE).search(block.text) or (one.has_price and _is_nudged(one)):
+    if pattern(_QUOTE).search(block.text):
         return "quote"
     return "edit" if not any(now.numbers) else "rise" if was.numbers < now.numbers else "fall"
 
@@ -78,12 +82,9 @@ def _as_a_clock(one: Difference) -> Motion:
         return "clock"
     days = (map(int, re.findall(r"\d{1,4}", " ".join(side.values))) for side in (was, now))
     is_next = not has_time(moved) and all(b in (a, a + 1, 1) for a, b in zip(*days, strict=False))
-    is_set_out = one.is_sentence or one.is_in_a_table
-    return "time" if (is_next or is_odd_time(moved)) and not is_set_out else "edit"
-
-
-def _is_nudged(one: Difference) -> bool:
-    """Markets move a price by a little, and to odd amounts."""
-    assert one.figures is not None
-    was, now = (side.numbers[0] for side in one.figures)
-    return abs(now - was) * 20 < was and was > 1000 and bool(now % 5 or was % 5)
+    if one.is_sentence or one.is_in_a_table or not (is_next or is_odd_time(moved)):
+        return "edit"
+    if not is_next:
+        return "time"
+    numbers = set(map(int, re.findall(r"\d{1,4}", " ".join(now.values))))
+    return "clock" if one.today and {one.today.day, one.today.year} <= numbers else "date"

@@ -7,7 +7,7 @@ fields with no words but the vocabulary's, so a time or a number in a clause is 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ _LISTS = (
 )
 _LONGEST_FIELD, _LONGEST_NAME, _LONGEST_PHRASE = 100, 24, 5
 _MOMENTS = frozenset({"date", "time"})
-_LINKS = frozenset({"fillers", "by"})
+_LINKS = frozenset({"fillers", "by", "day"})
 _LABELS = frozenset({"counts", "audiences"})
 _SAYS_SOMETHING = _MOMENTS | {"number", "name", "by", "period", "zero", "audiences"}
 _WORD = rf"[^\W\d{UNSPACED}]+(?:['’][^\W\d{UNSPACED}]+)?|[^\s\ufe0f.,:：;/#!?+\"“”'’-]"
@@ -68,6 +68,10 @@ _LABELLED = (
         rf"(?:\(c\) ?)?{_YEARS}(?:(?<!\) \d{{4}})|(?! (?-i:[a-z])))"
         rf"|(?<!\S){_YEARS}(?=[.,]? ?{one_of('copyright')})",
     ),
+)
+# Chinese bylines part their fields only by spaces.
+_WIDE_COUNT = (
+    rf"(?<!\w){one_of('counts')}(?:人?[次数量])*：[ {OPEN}{COUNTER}]*{_NUMBER}[ {CLOSE}]*[次人条]?"
 )
 
 
@@ -178,13 +182,17 @@ def _read_line(line: str, language: str, scores: bool) -> Masked:
 
 def _without_labelled(line: str, found: list[tuple[str, str]]) -> str:
     """Take out what its label or its markup gives away, wherever it stands."""
+
+    def take(reason: str, match: re.Match[str]) -> str:
+        found.append((reason, plain(match[0])))
+        return CLOSE + (re.sub(r"[\d–—-]", "", match[0]) if reason == COPYRIGHT else "")
+
     lower = line.lower()
     for reason, lists, rule in _LABELLED:
         if any(label in lower for label in _labels(lists)):
-            for match in pattern(rule).finditer(line):
-                found.append((reason, plain(match[0])))
-                owner = re.sub(r"[\d–—-]", "", match[0]) if reason == COPYRIGHT else ""
-                line = line.replace(match[0], CLOSE + owner, 1)
+            line = pattern(rule).sub(partial(take, reason), line)
+    if "：" in line:
+        line = pattern(_WIDE_COUNT).sub(partial(take, COUNT), line)
     found += [(_MARKS[mark], plain(text)) for mark, text in _MARKED.findall(line)]
     return _MARKED.sub(CLOSE, line)
 
@@ -205,9 +213,12 @@ def _reasons(
     run: list[_Field], tokens: list[_Token], kinds: set[str], scores: bool
 ) -> dict[int, str]:
     """Which of a run's tokens change by themselves, and why."""
-    if {"number", "seconds"} <= kinds and kinds & {"timers", "clocks"}:
+    is_timed = any("number" in a.kinds and "seconds" in b.kinds for a, b in pairwise(tokens))
+    if is_timed and kinds & {"timers", "clocks"}:
         return dict.fromkeys(range(len(tokens)), PAGE_CLOCK)
-    is_clock = "clocks" in kinds or {"refreshed", "time"} <= kinds
+    # In "18:00 local time", the label only names the zone.
+    openers = [token for token in tokens if token.kinds & {"clocks", *_MOMENTS}]
+    is_clock = (openers and "clocks" in openers[0].kinds) or {"refreshed", "time"} <= kinds
     aged = {"age", "day", *(["period"] if kinds & {"stamps", "refreshed"} else [])}
     reasons = dict.fromkeys(
         _counts(run, tokens, _LABELS | {"scores"} if scores else _LABELS), COUNT

@@ -40,6 +40,8 @@ class Structure:
             return self._pairs.movement[one.block]
         if self._is_bare_clock(one):
             return Sign(PAGE_CLOCK, not one.in_main)
+        if len(one.blocks) == 1 and _is_a_placeholder(one.block):
+            return Sign(reasons.WIDGET)
         if one.changes_only_a_host:
             return Sign(reasons.OTHER_HOST)
         if one.in_main:
@@ -77,10 +79,11 @@ class Structure:
             return Sign(reasons.LAYOUT, True)
         if one.counts:
             return Sign(COUNT)
-        in_sidebar = block.location.startswith("aside")
+        is_section = block.location.startswith("aside") or block.heading is not None
         if one.is_only_links:
-            return None if in_sidebar and self._only_grew(one) else Sign(reasons.BESIDE)
-        is_banner = one.is_linked and not in_sidebar and width(block.text) <= _BANNER
+            return None if is_section and self._only_grew(one) else Sign(reasons.BESIDE)
+        is_short = width(block.text) <= _BANNER
+        is_banner = one.is_linked and is_short and not (is_section or one.figures)
         is_button = len(one.blocks) == 1 and count_words(block.text) < 2 and not _says_a_fact(block)
         return Sign(reasons.BESIDE) if is_banner or is_button else None
 
@@ -97,7 +100,7 @@ class Structure:
         elif region == "related":
             is_sure = not (self._pairs.is_amid_content(block) and self._may_be_content(one))
         elif one.is_only_links:
-            is_renamed = is_edit and one.keeps_its_links
+            is_renamed = is_edit and (one.keeps_its_links or terms(block.text))
             is_sure = not (is_renamed or (one.new and one.raises_an_alarm) or self._is_listed(one))
         elif one.raises_an_alarm or (region == "footer" and not is_edit and terms(block.text)):
             return None
@@ -141,6 +144,12 @@ class Structure:
             is_introduced = is_label(above)
         around = f"{block.heading or ''} {block.text}"
         return not is_introduced and not has_word(around, "schedules", "obligations", "events")
+
+
+def _is_a_placeholder(block: Block) -> bool:
+    """Such as "Loading…", in any language."""
+    is_unfinished = block.kind == "text" and block.text.endswith(("...", "…"))
+    return is_unfinished and count_words(block.text) <= 2 and not _says_a_fact(block)
 
 
 def _says_a_fact(block: Block) -> bool:

@@ -6,15 +6,17 @@ from itertools import accumulate, groupby
 
 from monitor.content.links import is_file
 from monitor.content.page import Block, Region, width
-from monitor.text.facts import has_date, has_word
+from monitor.text.facts import pattern
+from monitor.text.vocabulary import one_of
 
 Part = tuple[Block, Block]
 """The first and the last block of an element."""
 
+_SIGNATURE = rf"{one_of('copyright')}\W{{0,6}}20\d\d|20\d\d.{{0,60}}{one_of('copyright')}\W*$"
 _CORE_SHARE, _DOCUMENT = 0.7, 600
 _LIST, _MENU = 3, 5
 """The fewest links in a list, and in one that surely is a menu."""
-_LABEL, _BANNER = 30, 250
+_LABEL, _BANNER, _LARGEST_BOX = 30, 250, 400
 
 
 def put_in(blocks: list[Block], region: Region) -> None:
@@ -48,8 +50,8 @@ def mark_outside_the_core(
         for outside in (blocks[: places[0]], blocks[places[-1] + 1 :]):
             put_in(outside, "aside")
             _mark_menus(outside)
-    _mark_above_the_title([block for block in blocks if block.region == "main"], title)
-    _mark_below_the_text(blocks, parts)
+    _mark_above_the_title([block for block in blocks if block.region == "main"], title, inside)
+    _mark_below_the_text(blocks, parts, inside)
 
 
 def _size(blocks: list[Block]) -> int:
@@ -68,22 +70,22 @@ def _mark_menus(outside: list[Block]) -> None:
             put_in(run, "navigation")
 
 
-def _mark_above_the_title(content: list[Block], title: str) -> None:
+def _mark_above_the_title(content: list[Block], title: str, inside: set[Block]) -> None:
     """What stands before the page has even named itself is its header."""
     names = {name.strip().casefold() for name in (title, *re.split(r" [|·–—-] |[_｜]", title))}
     lines = [(at, b) for at, b in enumerate(content) if not b.anchors and len(b.text) < _BANNER]
     tops = [at for at, block in lines if block.level == 1]
     named = tops[:1] or [at for at, block in lines if block.text.casefold() in names]
-    total = _size(content)
+    sums = [0, *accumulate(len(block.text) for block in content)]
     # Without a heading of the first rank, the site's name may come first, and then the page's.
-    above = next((content[:at] for at in named[::-1] if 2 * _size(content[:at]) < total), [])
-    if above and (around := _trifles(above, total)):
-        put_in(around, "aside")
-        _mark_menus(around)
+    above = content[: max((at for at in named if 2 * sums[at] < sums[-1]), default=0)]
+    around = [b for b in _trifles(above) if b not in inside or is_menu_line(b)]
+    put_in(around, "aside")
+    _mark_menus(around)
 
 
-def _mark_below_the_text(blocks: list[Block], parts: list[Part]) -> None:
-    """After the smallest element that holds most of a long text, links start what lies around."""
+def _mark_below_the_text(blocks: list[Block], parts: list[Part], inside: set[Block]) -> None:
+    """After the smallest element that holds most of a long text come its sidebar and its footer."""
     weights = [len(b.text) if b.region == "main" and b.kind != "item" else 0 for b in blocks]
     sums = [0, *accumulate(weights)]
     if sums[-1] < _DOCUMENT:
@@ -94,35 +96,31 @@ def _mark_below_the_text(blocks: list[Block], parts: list[Part]) -> None:
     ends = (end for start, end in spans if sums[end] - sums[start] >= _CORE_SHARE * sums[-1])
     end = next(ends, len(blocks))
     spans += [(at, at + 1) for at in range(end, len(blocks))]
-    boxes = sorted((a, b) for a, b in spans if a >= end and _is_a_box(blocks[a:b]))
-    if not boxes:
-        return
-    around = _trifles([b for b in blocks[boxes[0][0] :] if b.region == "main"], _size(blocks))
-    footers = [a for a, b in boxes if _links(blocks[a:b]) >= _MENU and is_signed(blocks[a:b])]
-    footer = set(blocks[footers[-1] :]) if footers else set()
-    put_in([block for block in around if block in footer], "footer")
-    put_in([block for block in around if is_menu_line(block)], "aside")
-    put_in_sidebar([block for block in around if block.region == "main"])
-
-
-def _is_a_box(blocks: list[Block]) -> bool:
-    """Of links, rather than a later part of the text that has some."""
-    if len(blocks) > 400 or any(width(b.text) > _BANNER and not b.anchors for b in blocks):
-        return False
-    links = sum(len(b.anchors) for b in blocks if b.kind == "item" or is_menu_line(b))
-    return links >= _LIST or blocks[0].region == "footer" or is_signed(blocks)
+    done = end
+    for start, stop in sorted(spans, key=lambda span: (span[0], -span[1])):
+        box = blocks[start:stop] if done <= start and stop - start <= _LARGEST_BOX else []
+        if not box or any(width(b.text) > _BANNER and not b.anchors for b in box):
+            continue
+        done = stop
+        if box[0].region == "footer" or is_signed(box):
+            put_in(_trifles(box) if _links(box) >= _MENU else [], "footer")
+            put_in(_trifles(blocks[start:]), "aside")
+            return
+        # Under a heading of its own, a list of links is a section like any other.
+        is_section = box[0].level or blocks[start - 1].level or box[0] in inside
+        if _links(box) >= _LIST and not is_section:
+            put_in_sidebar([block for block in _trifles(box) if block.region == "main"])
 
 
 def is_signed(blocks: list[Block]) -> bool:
-    return any(has_word(block.text[:300], "copyright") for block in blocks)
+    """Whether one is a copyright line, and not a clause on copyright or one numbered "(c)"."""
+    texts = (block.text for block in blocks if len(block.text) < _BANNER)
+    return any("©" in text or pattern(_SIGNATURE).search(text) for text in texts)
 
 
-def _trifles(blocks: list[Block], total: int) -> list[Block]:
-    """Without what may be content wherever it stands: long texts, dated news and large lists."""
-    lists: Counter[str] = Counter()
-    for block in blocks:
-        if block.kind in ("item", "row") and not is_menu_line(block):
-            is_news = block.anchors and has_date(block.text)
-            lists[block.location] += total if is_news else len(block.text)
-    small = (block for block in blocks if 3 * lists[block.location] < total)
-    return [block for block in small if width(block.text) <= _BANNER or is_menu_line(block)]
+def _trifles(blocks: list[Block]) -> list[Block]:
+    """Without what may be content wherever it stands: long texts, cards and lists of headlines."""
+    headlines = [block for block in blocks if block.kind == "item" and not is_menu_line(block)]
+    lists = Counter(block.location for block in headlines)
+    news = {block for block in headlines if block.level or lists[block.location] > 1}
+    return [b for b in blocks if is_menu_line(b) or (width(b.text) <= _BANNER and b not in news)]

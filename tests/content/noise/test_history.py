@@ -51,16 +51,16 @@ def pages(place, template, values):
     [
         ("main", "Czas serwera: @", TIMES, "CCdddn"),
         ("main", "Harbour time: @", [time[:5] for time in TIMES], "CCdddd"),
-        ("header", "Dziś jest @ stycznia 2026", range(3, 10), "CCnnnn"),
-        ("main", "Wygenerowano w 0.@ s", RISING, "CCdddn"),
-        ("main", "Węzeł a@f3c9e1b", range(7), "CCdddn"),
+        ("header", "Dziś jest @ stycznia 2026", range(3, 10), "CCdddd"),
+        ("main", "Wygenerowano w 0.@ s", RISING, "CCdddd"),
+        ("main", "Węzeł a@f3c9e1b", range(7), "CCdddd"),
         ("main", "Do końca: 3 dni @ godz.", range(9, 2, -1), "CCdddn"),
         ("header", "Gdynia @°C", WANDERING, "CCnnnn"),
         ("header", "WIG20 2@,50 zł +0,@%", WANDERING, "CCdddd"),
         ("footer", "Odwiedzin: @", RISING, "ddnnnn"),
         ("end", "Odwiedzin: @", RISING, "CCdddd"),
         ("main", "Views: @", RISING, "ddnnnn"),
-        ("aside", "@", SAYINGS + SAYINGS[:3], "CCdnnn"),
+        ("aside", "@", SAYINGS * 3, "CCdddddnnnn"),
         ("main", "@", SAYINGS + SAYINGS[:3], "CCCddd"),
         ("aside", "@", [*SAYINGS, "Gaz ulatnia się z pomostu, opuść port."], "CCdd"),
         ("aside", "@", [*SAYINGS, "Evacuate the marina at once, please."], "CCdC"),
@@ -77,6 +77,8 @@ def test_noise_is_learned(place, template, values, expected):
         ("main", "Last incident: 2026-01-05 @", TIMES),
         ("main", "Pociąg do Gdyni odjeżdża dziś o @.", [time[:5] for time in TIMES]),
         ("main", "Wydanie paszportu trwa obecnie @ tygodni.", range(9, 2, -1)),
+        ("main", "Odpowiedź: @ ms", WANDERING),
+        ("aside", "$1,2@", [99, 79, 49, 29, 19]),
         ("main", "Most: @", ["otwarty", "zamknięty"] * 3),
         ("main", "Alarm: @", [f"stopień {word} w całym porcie" for word in ("pierwszy", "drugi", "trzeci") * 2]),
         ("end", "Wolne miejsca: @", [9, 7, 5, 3, 1, 0]),
@@ -112,6 +114,10 @@ def test_a_date_yet_to_come_is_a_deadline_anywhere():
     days = range(4, 9)
     assert timed(pages("footer", "Termin: @.03.2026", days), 24, False) == "CCCC"
     assert timed(pages("footer", "Stan: @.03.2025", days), 24, False) == "ddnn"
+
+
+def test_a_date_that_is_always_today_is_a_clock():
+    assert timed(pages("header", "@ stycznia 2026", range(1, 6)), 24, True) == "CCnn"
 
 
 def listing(line, counts):

@@ -177,6 +177,11 @@ def test_old_dates_that_all_slip_by_a_day_show_another_time_zone():
     assert (verdict.status, reasons(verdict)) == ("noise", {"time zone"})
 
 
+def test_a_limit_in_json_is_no_counter():
+    old, new = (f'{{"plan": "pro", "pageviews": {limit}}}' for limit in (100_000, 50_000))
+    assert judge(old, new, content_type="application/json").status == "changed"
+
+
 def test_noise_off_reports_everything():
     assert edit(ITEM, "1 hour ago", "2 hours ago", noise=False).status == "changed"
     assert edit("<ul>@</ul>", links(1, 2), links(2, 1), noise=False).status == "changed"

@@ -42,6 +42,12 @@ PLACES = {
         ("above", "<p>@</p>", "Biuro jest dziś czynne", "Biuro jest dziś nieczynne", "C"),
         ("after", "@", "", "<p>Fully booked</p>", "C"),
         ("after", "@", "", "<a href='/apply'>Apply now</a>", "C"),
+        ("after", "<h2>Vendors</h2><ul><li><a href='/a'>Ace</a></li><li><a href='/b'>Bay</a></li><li><a href='/@'>@</a></li></ul>", "Cove", "Dune", "C"),
+        ("main", "@", "", "<p>Ładowanie…</p>", "d"),
+        ("main", "<p>12 January 2027, @ local time</p>", "18:00", "20:45", "C"),
+        ("main", "<ul><li>@ queries/second</li></ul>", "100", "20", "C"),
+        ("main", "<h3>@ Comments</h3>", "12", "17", "d"),
+        ("main", "<p>发布日期：2026-12-01 责任编辑：李四 浏览量：@</p>", "1212", "1217", "n"),
         ("below", "@", "", "<div><a href='/press'>Press</a></div>", "n"),
         ("main", "<table><tr><td>Physiotherapy</td><td>@ visits</td></tr></table>", "12", "6", "C"),
         ("main", "<table><tr><td>Physiotherapy</td><td>@ visits</td></tr></table>", "6", "12", "C"),
@@ -59,6 +65,16 @@ PLACES = {
 def test_at_first_sight(place, template, old, new, expected):
     bodies = (PLACES[place].replace("@", template.replace("@", text)) for text in (old, new))
     assert answers(history(*bodies)) == expected
+
+
+def test_a_keyword_outranks_a_guess():
+    old, new = (
+        page("", before=f"<header>{text} <a href='/a'>More</a></header>")
+        for text in ("Try it.", "Dredging starts.")
+    )
+    assert [
+        answers(history(old, new, keywords=words)) for words in ((), ("dredging",), ("ice",))
+    ] == ["d", "C", "n"]
 
 
 def test_ages_are_known_in_the_language_that_a_page_declares():
