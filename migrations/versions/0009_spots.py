@@ -43,13 +43,15 @@ def _reword_lessons() -> None:
     lessons = sa.table("lessons", sa.column("id"), sa.column("patterns", sa.JSON))
     connection = op.get_bind()
     for lesson_id, patterns in connection.execute(sa.select(lessons)).all():
-        for pattern in patterns:
-            pattern["shape"] = [_reworded(part) for part in pattern["shape"]]
-            pattern |= {key: _reworded(pattern.get(key)) for key in ("old", "new", "heading")}
-        connection.execute(
-            lessons.update().where(lessons.c.id == lesson_id), {"patterns": patterns}
-        )
+        # Struck-out words are still read that way, so the pattern as it was stays too.
+        if more := [new for old in patterns if (new := _reworded(old)) != old]:
+            update = lessons.update().where(lessons.c.id == lesson_id)
+            connection.execute(update, {"patterns": patterns + more})
 
 
-def _reworded(part: object) -> object:
-    return BUTTON.sub(r"\1 (unavailable)", part) if isinstance(part, str) else part
+def _reworded(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _reworded(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_reworded(inner) for inner in value]
+    return BUTTON.sub(r"\1 (unavailable)", value) if isinstance(value, str) else value

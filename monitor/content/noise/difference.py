@@ -10,8 +10,9 @@ from monitor.content.links import is_file, link_identity
 from monitor.content.memory import fingerprint
 from monitor.content.noise.figures import Figures, count_words, figures_of, is_ahead, is_moment
 from monitor.content.noise.masks import Masks
-from monitor.content.noise.reasons import PAGE_CLOCK, Sign
+from monitor.content.noise.reasons import Sign
 from monitor.content.noise.spots import Spots
+from monitor.content.noise.subject import Subject
 from monitor.content.page import Block, width
 from monitor.domain.changes import Spot
 from monitor.text.facts import has_price, has_word, states, terms
@@ -28,12 +29,15 @@ class Difference:
     old: Block | None
     new: Block | None
     masks: Masks
+    subject: Subject
     spots: Spots
     today: date | None
     same: str | None = None
     """Why it says just what it said before, if it does."""
     numbered: tuple[str, str] | None = None
     """For a block that only moved, its text after its old and its new number."""
+    small_print: Sign | None = None
+    """What the vocabulary says of it, once the judge has asked."""
 
     @property
     def block(self) -> Block:
@@ -62,13 +66,6 @@ class Difference:
     @property
     def is_ignored(self) -> bool:
         return self.masks.is_ignored(self.old, self.new)
-
-    @cached_property
-    def small_print(self) -> Sign | None:
-        """What the vocabulary says of it, if nothing but small print differs."""
-        sign = self.masks.sign(self.old, self.new)
-        clocks = self.masks.of(self.block).pieces(PAGE_CLOCK) if sign else ()
-        return None if any(is_ahead(clock, self.today) for clock in clocks) else sign
 
     @cached_property
     def said(self) -> tuple[str, str]:

@@ -158,14 +158,14 @@ class History:
         rose, fell = (self._kinds[one.block.location, way] for way in ("rose", "fell"))
         if track.moves < _HABIT or rose < 2 * fell:
             return None
-        is_named = one.masks.is_named(" ".join(one.edited[1]), one.block.heading)
+        is_named = one.subject.names(" ".join(one.edited[1]), one.block.heading)
         is_aside = not one.in_main or (rose > 1 and not (one.is_in_a_table or is_named))
         return Sign(COUNT, not one.in_main) if is_aside or one.masks.is_post(one.block) else None
 
     def _of_figures(self, one: Difference, track: Track) -> Sign | None:
         """A line in which only figures move."""
         motion, block = self._motions[one], one.block
-        if track.moves < _HABIT or one.masks.is_tiny or one.raises_an_alarm:
+        if track.moves < _HABIT or one.subject.is_tiny or one.raises_an_alarm:
             return None
         streak = track.streak if motion == track.motion else 0
         if motion in _MACHINES:
@@ -175,7 +175,7 @@ class History:
         if motion == "edit" or (motion == "fall" and streak >= _HABIT and "°" not in block.text):
             return None  # What only falls is running out.
         if one.in_main:
-            return Sign(KEEPS_CHANGING) if one.masks.is_a_trifle(block) else None
+            return Sign(KEEPS_CHANGING) if _is_a_trifle(one) else None
         is_quote = motion == "quote" or self._kinds["", "figures beside"] > 1
         if is_quote and track.run >= _HABIT and one.edits_a_fact:
             return Sign(TICKER)
@@ -227,6 +227,15 @@ class History:
         track = self._by_name.get(fingerprint(one.block.location, "turns over"))
         is_habit = track and track.comparison == self._memory.comparisons and track.run >= _HABIT
         return Sign(ROTATING_LINKS, not one.in_main) if is_habit and not one.files else None
+
+
+def _is_a_trifle(one: Difference) -> bool:
+    """A short line that closes a long text, or dates it, and is not the value of a label."""
+    block, subject = one.block, one.subject
+    if block.kind != "text" or subject.is_selected or block in one.masks.contexts.labels:
+        return False
+    is_byline = subject.is_at_the_start(block) and one.masks.is_dated(block)
+    return subject.is_small([block], 1 / 30) and (is_byline or subject.is_at_the_end(block))
 
 
 def _is_surely_one(one: Difference, motion: Motion, track: Track) -> bool:

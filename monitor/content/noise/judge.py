@@ -12,6 +12,7 @@ from monitor.content.noise.history import RUNS_BY_ITSELF, History
 from monitor.content.noise.lessons import MARKED_AS_NOISE, Lesson, consult
 from monitor.content.noise.pairs import Pairs
 from monitor.content.noise.patterns import Taught
+from monitor.content.noise.plain_forms import plain_form
 from monitor.content.noise.reasons import IGNORE_PATTERN, UNLIKE_THE_LESSON, Sign
 from monitor.content.noise.structure import Structure
 from monitor.content.page import Page
@@ -56,7 +57,7 @@ def decide(evidence: Evidence) -> Decision:
         return Decision("noise", evidence.left_out)
     if evidence.taught == "noise":
         return Decision("noise", MARKED_AS_NOISE)
-    if evidence.taught == "unlike":
+    if evidence.taught == "unlike" and not evidence.has_a_keyword:
         return Decision("doubtful", UNLIKE_THE_LESSON)
 
     if evidence.says_the_same:
@@ -94,8 +95,7 @@ def judge(
     pairs = Pairs(old, new, rules, history)
     differences = pairs.differences()
     wording = Wording(old, new, pairs.matching.contexts)
-    passed = passed_time(differences, new.blocks, history.today)
-    evidence = _gather(differences, rules, Structure(pairs, differences), history, passed)
+    evidence = _gather(differences, pairs, rules, history)
     first = [decide(one) for one in evidence]
 
     # Lessons and keywords go by a difference's wording, which plain noise seldom needs.
@@ -125,12 +125,10 @@ def judge(
 
 
 def _gather(
-    differences: list[Difference],
-    rules: Rules,
-    structure: Structure,
-    history: History,
-    passed: dict[Difference, Sign],
+    differences: list[Difference], pairs: Pairs, rules: Rules, history: History
 ) -> list[Evidence]:
+    structure = Structure(pairs, differences)
+    passed = passed_time(differences, pairs.matching.new, history.today)
     found = [
         Evidence(left_out=IGNORE_PATTERN if one.is_ignored else None, says_the_same=one.same)
         for one in differences
@@ -140,14 +138,17 @@ def _gather(
         for difference, evidence in zip(differences, found, strict=True)
         if rules.noise and not (evidence.left_out or evidence.says_the_same)
     ]
+    for difference, evidence in open_to_doubt:
+        difference.small_print = plain_form(difference)
+        evidence.vocabulary = passed.get(difference) or difference.small_print
+        evidence.has_a_keyword = _has_a_keyword(difference, rules)
     history.learn([difference for difference, _ in open_to_doubt])
     for difference, evidence in open_to_doubt:
-        evidence.vocabulary = passed.get(difference) or difference.small_print
         evidence.structure = structure.sign(difference)
         evidence.history = history.sign(difference)
         if evidence.vocabulary or evidence.structure or evidence.history:
+            # Small print holds no fact. For the rest it matters only here, and is slow to find.
             evidence.edits_a_fact = not evidence.vocabulary and difference.edits_a_fact
-            evidence.has_a_keyword = _has_a_keyword(difference, rules)
             difference.join_its_list()
     return found
 

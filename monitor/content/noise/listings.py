@@ -16,6 +16,7 @@ from monitor.content.noise.reasons import (
     SCROLLED_OFF,
     Sign,
 )
+from monitor.content.noise.subject import Subject
 from monitor.content.page import CLOSE, CONTENT, OPEN, Block
 from monitor.text.facts import day_of, has_date, has_obligation, has_price, has_word
 from monitor.text.vocabulary import words
@@ -26,8 +27,11 @@ _MOST_REMEMBERED = 500
 class Listings:
     """What each list's way of moving says of the members that it lost."""
 
-    def __init__(self, matching: Matching, masks: Masks, history: History) -> None:
+    def __init__(
+        self, matching: Matching, masks: Masks, subject: Subject, history: History
+    ) -> None:
         self._matching, self._masks, self._history = matching, masks, history
+        self._subject = subject
         self.signs = dict.fromkeys(_aged_sections(matching), Sign(SCROLLED_OFF, True))
         self.has_turned_over = False
         for old, new in _listings(matching):
@@ -63,7 +67,7 @@ class Listings:
         elif len(lost) == len(old) > 1 and len(fresh) > 1 and _is_turnover(old, new):
             self.signs |= dict.fromkeys(lost, Sign(SCROLLED_OFF, True))
             self.has_turned_over = True
-            is_minor = self._masks.is_small(new) and self._masks.is_at_the_end(new[-1])
+            is_minor = self._subject.is_small(new) and self._subject.is_at_the_end(new[-1])
             if is_minor and not any(map(self._masks.is_dated, new)):
                 self._history.note(place, "turns over")
 

@@ -41,7 +41,8 @@ def motion_of(one: Difference) -> Motion:
         is_event = has_word(around, "schedules", "obligations", "events")
         is_event = is_event or any(is_ahead(value, one.today) for value in now.values)
         return "edit" if is_event else _as_a_clock(one)
-    if masks.is_named(f"{masks.label(block)} {now.frame}", block.heading if one.in_main else None):
+    heading = block.heading if one.in_main else None
+    if one.subject.names(f"{masks.label(block)} {now.frame}", heading):
         return "edit"
     timer = _TIMER if one.in_main else f"{_TIMER}|{_MILLISECONDS}"
     if pattern(timer).search(one.said[1]) and not (one.is_in_a_table or one.has_price):

@@ -15,6 +15,7 @@ from monitor.content.noise.masks import Masks
 from monitor.content.noise.reasons import ELSEWHERE, LAYOUT, RENUMBERED, REORDERED, TIME_ZONE, Sign
 from monitor.content.noise.small_print import squeezed
 from monitor.content.noise.spots import Spots
+from monitor.content.noise.subject import Subject
 from monitor.content.page import CONTENT, SEPARATOR, Block, Page, plain
 from monitor.content.read.items import is_only_links
 from monitor.domain.changes import Notice
@@ -40,6 +41,7 @@ class Pairs:
         self._rules = rules
         self._history = history
         self._masks = Masks(new, rules, self._contexts)
+        self._subject = Subject(new, rules)
         self._spots = Spots(matching)
         self._excuses: dict[Block, str] = {}
 
@@ -89,7 +91,7 @@ class Pairs:
         block = new or old
         assert block is not None
         today, excuse = self._history.today, self._excuses.get(block)
-        return Difference(old, new, self._masks, self._spots, today, excuse)
+        return Difference(old, new, self._masks, self._subject, self._spots, today, excuse)
 
     def _edit(self, old: Block, new: Block) -> list[Difference]:
         one = self._difference(old, new)
@@ -181,7 +183,7 @@ class Pairs:
         matching.settle(*self._excuses)
 
     def _follow_listings(self) -> None:
-        listings = Listings(self.matching, self._masks, self._history)
+        listings = Listings(self.matching, self._masks, self._subject, self._history)
         self.movement = listings.signs
         self.notices = ("items_may_be_missed",) if listings.has_turned_over else ()
         self._excuse_twins()

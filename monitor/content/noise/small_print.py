@@ -29,12 +29,14 @@ _LISTS = (
     *("zero", "no_count", "by", "fillers"),
 )
 _LONGEST_FIELD, _LONGEST_NAME, _LONGEST_PHRASE = 100, 24, 5
+_UNKNOWN = frozenset[str]()
 _MOMENTS = frozenset({"date", "time"})
 _LINKS = frozenset({"fillers", "by", "day"})
 _LABELS = frozenset({"counts", "audiences"})
 _SAYS_SOMETHING = _MOMENTS | {"number", "name", "by", "period", "zero", "audiences"}
 _WORD = rf"[^\W\d{UNSPACED}]+(?:['’][^\W\d{UNSPACED}]+)?|[^\s\ufe0f.,:：;/#!?+\"“”'’-]"
 _NUMBER = r"\d[\d.,]{0,15}(?<![.,])(?: \d{3}\b){0,4}(?: ?(?:(?:k|m|w|mil|tsd|mio)\b|[万千亿]))?\+?"
+_NAME = re.compile(r"[:： ]*\S+(?: \S+)?")
 _DIGIT = re.compile(r"\d")
 _BETWEEN_DIGITS = re.compile(r" (?=\d)(?<=\d )")
 _MARKS = {COUNTER: COUNT, CLOCK: PAGE_CLOCK, TOKEN: REQUEST_ID, AGE: RELATIVE_TIME}
@@ -276,21 +278,29 @@ def _tokens(text: str, language: str) -> Iterator[_Token]:
     spelled = [match[0].lower().replace("’", "'") for match in found]
     at, name_ends = 0, 0
     while at < len(found):
-        match, size = found[at], 1
-        kinds = frozenset(filter(None, [match.lastgroup]))
-        for length in range(min(_LONGEST_PHRASE, len(found) - at), 0, -1):
-            if lists := _phrases().get("".join(spelled[at : at + length])):
-                kinds, size = lists if length > 1 else kinds or lists, length
-                break
+        match, (size, lists) = found[at], _phrase_at(spelled, at)
+        # A value outranks a word that is spelled like it, but not a phrase that starts with it.
+        kinds = frozenset([match.lastgroup]) if match.lastgroup and size == 1 else lists
         end = found[at + size - 1].end()
         if not kinds and end <= name_ends:
             kinds = frozenset({"name"})
-        elif "by" in kinds and (name := re.compile(r"[:： ]*\S+(?: \S+)?").match(text, end)):
+        elif "by" in kinds and (name := _NAME.match(text, end)):
             name_ends = name.end()
         elif not kinds & {"fillers"}:
             name_ends = 0
         yield _Token(text[match.start() : end], kinds, match.start())
         at += size
+
+
+def _phrase_at(spelled: list[str], start: int) -> tuple[int, frozenset[str]]:
+    """The number of words in the longest phrase that starts here, and the lists that have it."""
+    longest, text, phrases = (1, _UNKNOWN), "", _phrases()
+    for size, word in enumerate(spelled[start : start + _LONGEST_PHRASE], 1):
+        text += word
+        if text not in phrases:
+            break
+        longest = (size, phrases[text]) if phrases[text] else longest
+    return longest
 
 
 @lru_cache(maxsize=32)
@@ -304,11 +314,13 @@ def _scanner(language: str) -> re.Pattern[str]:
 
 @cache
 def _phrases() -> dict[str, frozenset[str]]:
-    """The lists that have each phrase, which is spelled without spaces."""
+    """The lists that have each phrase, spelled without spaces. Its beginnings are in none."""
     found: dict[str, frozenset[str]] = {}
     for name in _LISTS:
         for phrase in (phrase.replace(" ", "") for phrase in words(name)):
-            found[phrase] = found.get(phrase, frozenset()) | {name}
+            for end in range(1, len(phrase)):
+                found.setdefault(phrase[:end], _UNKNOWN)
+            found[phrase] = found.get(phrase, _UNKNOWN) | {name}
     return found
 
 

@@ -52,7 +52,7 @@ class Structure:
         old, new, masks = one.old, one.new, one.masks
         if not (old and new) or one.small_print:
             return None
-        if one.figures and self._has_new_content and pattern(_PAGER).fullmatch(new.text):
+        if self._has_new_content and pattern(_PAGER).fullmatch(new.text[:200]) and one.figures:
             return Sign(COUNT, True)
         if not old.kind == new.kind == "item" or not one.keeps_its_link:
             return None
@@ -118,7 +118,7 @@ class Structure:
     def _may_be_content(self, one: Difference) -> bool:
         """Links called related, on a page that has little else, or that somebody added to."""
         members = self._members[one.block.location]
-        return not one.old and (self._only_grew(one) or not one.masks.is_small(members))
+        return not one.old and (self._only_grew(one) or not one.subject.is_small(members))
 
     @cached_property
     def _members(self) -> defaultdict[str, list[Block]]:
@@ -134,9 +134,9 @@ class Structure:
     def _is_bare_clock(self, one: Difference) -> bool:
         """Nothing but a time that nobody would schedule, with nothing to introduce it."""
         block = one.block
-        if block.kind != "text" or block.anchors or one.masks.is_tiny or not one.figures:
+        if block.kind != "text" or block.anchors or not is_odd_time(" | ".join(one.said)):
             return False
-        if count_words(one.figures[1].frame) > 1 or not is_odd_time(" | ".join(one.said)):
+        if one.subject.is_tiny or not one.figures or count_words(one.figures[1].frame) > 1:
             return False
         above = self._pairs.matching.above(block)
         is_introduced = above is not None and above.region == block.region
