@@ -46,6 +46,7 @@ def test_lessons_of_schema_0006_go_on_working(database_url, clock):
         (lesson,) = tx.of(Lessons).of_subscription(1)
     assert lesson.patterns == (
         Pattern("replaced", (Slot("words", 96),), "Coil ropes", "Wear a hat"),
+        Pattern("edit", ("~~$9~~ ~~Buy~~ ", Slot("words", 96)), "~~Buy~~", None),
         Pattern(
             "edit", ("~~$9~~ Buy (unavailable) ", Slot("words", 96)), "Buy (unavailable)", None
         ),
