@@ -56,11 +56,11 @@ class Matching:
         """Its position on its own page."""
         return self._place[block]
 
-    def above(self, block: Block) -> Block | None:
-        """The block before it on its own page."""
+    def beside(self, block: Block, step: int) -> Block | None:
+        """The block so many places after it on its own page, or before it."""
         place = self._place[block]
         page = self.new if place < len(self.new) and self.new[place] is block else self.old
-        return page[place - 1] if place else None
+        return page[place + step] if 0 <= place + step < len(page) else None
 
     def signature(self, block: Block) -> Hashable:
         if not block.anchors:

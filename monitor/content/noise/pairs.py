@@ -81,10 +81,10 @@ class Pairs:
 
     def is_amid_content(self, block: Block) -> bool:
         """Whether the main content, and no menu or sidebar, leads up to it."""
-        above = self.matching.above(block)
+        above = self.matching.beside(block, -1)
         for _ in range(_LONGEST_BOX):
             if above and above.region == block.region:
-                above = self.matching.above(above)
+                above = self.matching.beside(above, -1)
         return above is not None and above.region == "main" and "aside" not in block.location
 
     def _difference(self, old: Block | None, new: Block | None) -> Difference:

@@ -1,5 +1,6 @@
 """What a difference's place on the page says of it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -23,6 +24,7 @@ _REASONS = {
     "widget": reasons.WIDGET,
     "hidden": reasons.HIDDEN,
 }
+_LANDMARK = re.compile("/(?:nav|header|footer)")
 _BANNER, _DETAIL = 250, 40
 _PAGER = rf"(?=.*{one_of('pagers')})(?:[\d\s.,:/()–，-]|{one_of('pagers')})+"
 
@@ -83,9 +85,19 @@ class Structure:
         if one.is_only_links:
             return None if is_section and self._only_grew(one) else Sign(reasons.BESIDE)
         is_short = width(block.text) <= _BANNER
-        is_banner = one.is_linked and is_short and not (is_section or one.figures)
+        leads_away = one.is_linked or self._has_a_button(one)
+        is_banner = leads_away and is_short and not (is_section or one.figures)
         is_button = len(one.blocks) == 1 and count_words(block.text) < 2 and not _says_a_fact(block)
         return Sign(reasons.BESIDE) if is_banner or is_button else None
+
+    def _has_a_button(self, one: Difference) -> bool:
+        """Whether a lone link follows it, in a box that holds only the two."""
+        link = self._pairs.matching.beside(one.block, 1)
+        if link is None or not link.anchors or not one.spots.is_alone(link):
+            return False
+        box = one.block.location.rpartition("/")[0][-60:]
+        after = self._pairs.matching.beside(link, 1)
+        return box in link.location and not (after and box in after.location)
 
     def _around(self, one: Difference) -> Sign | None:
         """In menus, footers and boxes. What is edited in place there may be a state."""
@@ -96,24 +108,26 @@ class Structure:
         elif region == "hidden":  # A script may show it, as one of several tabs.
             is_worded = any(" " in text or not text.isascii() for text in one.said)
             is_news = is_worded and (is_edit or (one.new and self._pairs.is_amid_content(block)))
-            is_sure = not is_news or one.is_only_links
+            is_sure = not is_news
         elif region == "related":
             is_sure = not (self._pairs.is_amid_content(block) and self._may_be_content(one))
         elif one.is_only_links:
             is_renamed = is_edit and (one.keeps_its_links or terms(block.text))
-            is_sure = not (is_renamed or (one.new and one.raises_an_alarm) or self._is_listed(one))
+            is_sure = not (is_renamed or (one.new and one.raises_an_alarm))
         elif one.raises_an_alarm or (region == "footer" and not is_edit and terms(block.text)):
             return None
         else:
             is_sure = not (is_edit or (one.new and one.is_sentence))
+        if is_sure and one.new and not is_edit and region in ("navigation", "footer"):
+            is_sure = not self._may_be_misnamed(block)
         return Sign(_REASONS[region], is_sure)
 
-    def _is_listed(self, one: Difference) -> bool:
-        """A link amid the content, which only a class name calls a part of a menu."""
-        block = one.block
-        is_named = block.region == "navigation" and "/nav" not in block.location
-        is_item = block.kind == "item" and not block.text.isdigit()
-        return is_named and is_item and "/main" in block.location
+    def _may_be_misnamed(self, block: Block) -> bool:
+        """Only a class name calls it a menu or a footer, and it follows on from the content."""
+        if _LANDMARK.search(block.location) or not self._pairs.is_amid_content(block):
+            return False
+        is_worded = count_words(block.text) > (2 if block.anchors else 0)
+        return is_worded or ("/main" in block.location and not block.text.isdigit())
 
     def _may_be_content(self, one: Difference) -> bool:
         """Links called related, on a page that has little else, or that somebody added to."""
@@ -138,7 +152,7 @@ class Structure:
             return False
         if one.subject.is_tiny or not one.figures or count_words(one.figures[1].frame) > 1:
             return False
-        above = self._pairs.matching.above(block)
+        above = self._pairs.matching.beside(block, -1)
         is_introduced = above is not None and above.region == block.region
         if above and is_introduced and block.region == "footer":
             is_introduced = is_label(above)

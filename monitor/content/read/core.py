@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 
 from monitor.content.links import is_file
 from monitor.content.page import Block, Region, width
-from monitor.text.facts import pattern
+from monitor.text.facts import has_status, pattern
 from monitor.text.vocabulary import one_of
 
 Part = tuple[Block, Block]
@@ -52,6 +52,7 @@ def mark_outside_the_core(
             _mark_menus(outside)
     _mark_above_the_title([block for block in blocks if block.region == "main"], title, inside)
     _mark_below_the_text(blocks, parts, inside)
+    _mark_buttons(blocks)
 
 
 def _size(blocks: list[Block]) -> int:
@@ -70,11 +71,21 @@ def _mark_menus(outside: list[Block]) -> None:
             put_in(run, "navigation")
 
 
+def _mark_buttons(blocks: list[Block]) -> None:
+    """A word or two between the links of a menu are a part of it."""
+    for above, block, below in zip(blocks, blocks[1:], blocks[2:], strict=False):
+        if block.region == "aside" and above.region == below.region == "navigation":
+            is_button = 2 * width(block.text) <= _LABEL and block.text.replace(" ", "").isalpha()
+            put_in([block] if is_button and not has_status(block.text) else [], "navigation")
+
+
 def _mark_above_the_title(content: list[Block], title: str, inside: set[Block]) -> None:
     """What stands before the page has even named itself is its header."""
     names = {name.strip().casefold() for name in (title, *re.split(r" [|·–—-] |[_｜]", title))}
     lines = [(at, b) for at, b in enumerate(content) if not b.anchors and len(b.text) < _BANNER]
     tops = [at for at, block in lines if block.level == 1]
+    # The first may be the site's name, in its masthead.
+    tops = tops[1:] if len(tops) > 1 and _is_in_the_masthead(content[tops[0]]) else tops
     named = tops[:1] or [at for at, block in lines if block.text.casefold() in names]
     sums = [0, *accumulate(len(block.text) for block in content)]
     # Without a heading of the first rank, the site's name may come first, and then the page's.
@@ -82,6 +93,10 @@ def _mark_above_the_title(content: list[Block], title: str, inside: set[Block]) 
     around = [b for b in _trifles(above) if b not in inside or is_menu_line(b)]
     put_in(around, "aside")
     _mark_menus(around)
+
+
+def _is_in_the_masthead(block: Block) -> bool:
+    return "/header" in block.location and not re.search("/(?:main|article)", block.location)
 
 
 def _mark_below_the_text(blocks: list[Block], parts: list[Part], inside: set[Block]) -> None:

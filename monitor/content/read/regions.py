@@ -166,7 +166,9 @@ def _is_cookie_banner(blocks: list[Block], *, named: bool) -> bool:
     in_content = re.search(r"/(?:main|article)\b", blocks[0].location)
     has_cookies = "cookies" in text.lower()
     says_so = pattern(one_of("cookie_notices")).search(text) is not None
-    if named and len(text) < 400 and not in_content:
+    if in_content:
+        return says_so and _asks(blocks)
+    if named and len(text) < 400:
         return says_so or (has_cookies and not has_price(text)) or _asks(blocks)
     return (named or (len(text) < 600 and (has_cookies or says_so))) and _asks(blocks)
 

@@ -39,6 +39,8 @@ PLACES = {
         ("aside", "<ul><li><a href='/a'>Tides</a></li>@</ul>", "", "<li><a href='/b'>Winter rules</a></li>", "C"),
         ("aside", "<ul><li><a href='/a'>Tides</a> (@)</li></ul>", "12", "13", "d"),
         ("above", "<a href='/@'>Try the @ today, at no cost to you</a>", "planner", "radio", "d"),
+        ("above", "<div class=bar><p>@</p><a href='/go'>See it in action today and tomorrow</a></div>", "We raised money.", "See how work happens.", "d"),
+        ("header", "<a href='/a'>Fees</a>@<div><a href='/b'>Help</a></div>", "", "<div>Sign in</div>", "n"),
         ("above", "<p>@</p>", "Biuro jest dziś czynne", "Biuro jest dziś nieczynne", "C"),
         ("after", "@", "", "<p>Fully booked</p>", "C"),
         ("after", "@", "", "<a href='/apply'>Apply now</a>", "C"),
@@ -48,6 +50,8 @@ PLACES = {
         ("main", "<ul><li>@ queries/second</li></ul>", "100", "20", "C"),
         ("main", "<h3>@ Comments</h3>", "12", "17", "d"),
         ("main", "<p>发布日期：2026-12-01 责任编辑：李四 浏览量：@</p>", "1212", "1217", "n"),
+        ("after", "<div class=footer><p>Sailing course</p>@</div>", "", "<p>Fully booked</p>", "d"),
+        ("main", "<div class=cookie-card><p>Oat cookies. @</p><button>OK</button></div>", "With milk.", "With nuts.", "C"),
         ("below", "@", "", "<div><a href='/press'>Press</a></div>", "n"),
         ("main", "<table><tr><td>Physiotherapy</td><td>@ visits</td></tr></table>", "12", "6", "C"),
         ("main", "<table><tr><td>Physiotherapy</td><td>@ visits</td></tr></table>", "6", "12", "C"),
@@ -65,6 +69,14 @@ PLACES = {
 def test_at_first_sight(place, template, old, new, expected):
     bodies = (PLACES[place].replace("@", template.replace("@", text)) for text in (old, new))
     assert answers(history(*bodies)) == expected
+
+
+def test_a_site_s_name_in_its_masthead_is_not_the_page_s_title():
+    bodies = (
+        f"<header><h1>Port</h1></header>{'<p>The official source</p>' * (n % 2)}<h1>Rules</h1>{TEXT}"
+        for n in range(5)
+    )
+    assert answers(history(*bodies)) == "CCdd"
 
 
 def test_a_keyword_outranks_a_guess():
