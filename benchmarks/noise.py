@@ -18,6 +18,7 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser
 
 from monitor.content.assess import assess
+from monitor.content.page import plain
 from monitor.domain.document import Document, Rules
 
 HTML = "text/html; charset=utf-8"
@@ -51,7 +52,7 @@ def edited(old, new, kind, rng):
     found = re.search(pattern, text := node.text())
     before, after = text[: found.start()] + replacement(found), text[found.end() :]
     node.replace_with(before + after)
-    return tree.html, "".join((before[-20:] + after[:20]).split())
+    return tree.html, plain(before[-20:] + after[:20]).replace(" ", "")
 
 
 def answer(verdict, words):

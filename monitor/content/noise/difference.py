@@ -13,13 +13,14 @@ from monitor.content.noise.masks import Masks
 from monitor.content.noise.reasons import Sign
 from monitor.content.noise.spots import Spots
 from monitor.content.noise.subject import Subject
-from monitor.content.page import Block, width
+from monitor.content.page import CLOSE, OPEN, Block, plain, width
 from monitor.domain.changes import Spot
 from monitor.text.facts import has_price, has_word, states, terms
 
 _SHORT, _DETAIL, _CONTEXT, _LONGEST_LINE = 40, 24, 80, 400
 _SENTENCE = 4
 """The fewest words in one."""
+_MARKUP = re.compile(f"[{OPEN}{CLOSE}|•·]")
 _HOST = re.compile(r"^[\w-]+\.(?=[\w-]{4,}\.[^/]+/.)")
 _COUNT = re.compile(r"\D*?(\d{1,3}(?:[., ]\d{3})+|\d+)\D*")
 
@@ -103,6 +104,10 @@ class Difference:
         if not (old and new and old.kind == new.kind == "item" and old.title == new.title):
             return None
         was, now = self.edited
+        # "Dublin 4" is a field of an address, and "(855)" one of a sentence.
+        holders = [run for run in map(plain, _MARKUP.split(new.marked)) if now and now[0] in run]
+        if holders and min(map(count_words, holders)) > _SENTENCE:
+            return None
         for field in was + now:
             is_detail = width(field) <= _DETAIL and count_words(field) < _SENTENCE - 1
             if not (is_detail and _COUNT.fullmatch(field)) or field in (new.title or ""):

@@ -50,6 +50,8 @@ _EDGES = (
     rf"[{OPEN}{CLOSE}|•·()（）\[\]【】][\s{OPEN}{CLOSE}|•·]*| (?:[-–—/] |(?<=[.!?;,] )"
     r"(?:(?<=[^\W\d]{4}[.!?;] )|(?<=[^\W\d]{4}, )(?!\d)|(?<=\d{4}\. )|(?<=ago[.,] |utc[.,] )))"
 )
+# As in "like (1) when", these brackets part no fields.
+_ENUMERATOR = re.compile(r"\((\d\d?)\)(?= [a-z])")
 _WIDE_STOPS = re.compile("[。，；]")
 _GAP = rf"[:：#= {OPEN}{CLOSE}]*"
 _YEARS = rf"(?:19|20)\d\d(?: ?[-–—] ?{OPEN}?(?:20)?\d\d)?"
@@ -156,6 +158,8 @@ def _read_line(line: str, language: str, scores: bool) -> Masked:
     is_marked = bool(found)
     if OPEN in line:
         line = pattern(_IN_SENTENCE).sub(r"\1\2", line)
+    if "(" in line:
+        line = _ENUMERATOR.sub(r"<\1>", line)
     if not line.isascii():
         line = _WIDE_STOPS.sub(rf"\g<0>{CLOSE}", line)
     said: list[str] = []
