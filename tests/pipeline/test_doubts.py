@@ -125,13 +125,14 @@ def test_a_counter_alone_is_worth_one_digest_a_week_and_new_words_one_at_once(st
 def test_a_digest_quotes_every_wording_with_alarms_and_the_odd_one_first(start):
     runtime = start()
     tips = [f"Keep a {thing} on board" for thing in ("torch", "hat", "map", "knife", "flag")]
-    rotate(runtime, "Coil ropes", GAS, "Keep a hatch closed", *tips)
+    odd = "Everyone is to leave the marina now"
+    rotate(runtime, "Coil ropes", odd, "Keep a hatch closed", *tips)
     for spot in range(9):
         set_aside(runtime, doubtful("Coil ropes", "Mind the swans", str(spot)))
     digest = compose_now(runtime, "morning")
-    assert said(digest)[:2] == ["Keep a hatch closed", GAS]
+    assert said(digest)[:2] == ["Keep a hatch closed", odd]
     text = as_text(runtime, digest)
-    assert [text.count(one) for one in (GAS, *tips, "Mind the swans")] == [1] * 6 + [9]
+    assert [text.count(one) for one in (odd, *tips, "Mind the swans")] == [1] * 6 + [9]
 
 
 def test_figures_that_history_becomes_sure_of_leave_the_doubts_and_words_stay(start):
@@ -223,7 +224,7 @@ def test_pruning_leaves_no_row_that_cannot_be_undone_and_takes_nothing_owed(star
     clock.advance(days=30)
     prune(runtime)
     assert (list_doubts(runtime, limit=9).total, list_learned(runtime, 1)) == (0, [])
-    assert said(compose_now(runtime, "morning")) == ["Wear a hat", GAS]
+    assert said(compose_now(runtime, "morning")) == [GAS, "Wear a hat"]
 
 
 @only_sqlite
