@@ -115,5 +115,11 @@ def width(text: str) -> int:
     return len(text) if text.isascii() else (len(text) + len(text.encode(errors="replace"))) // 2
 
 
+def title_parts(page_title: str) -> tuple[str, ...]:
+    """In lower case: all of it, and then the page's name and the site's."""
+    title = page_title.casefold()
+    return title, *re.split(r" [|·–—-] |[_｜]", title)
+
+
 def main_width(page: Page) -> int:
     return sum(width(block.text) for block in page.blocks if block.region == "main")

@@ -1,6 +1,5 @@
 """What differs between two versions of a page, and what one check came to."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -105,10 +104,3 @@ class Differences:
     @property
     def status(self) -> CheckStatus:
         return "changed" if self.changes else "noise" if self.ignored else "unchanged"
-
-    def sorted_into(
-        self, changes: Iterable[ChangeUnit], ignored: Iterable[Ignored]
-    ) -> "Differences":
-        """A notice is about the changes, and goes when they do."""
-        changes = tuple(changes)
-        return Differences(changes, tuple(ignored), self.notices if changes else ())

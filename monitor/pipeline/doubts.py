@@ -10,7 +10,7 @@ from monitor.domain.spots import FAMILIAR_FOR, Example
 from monitor.runtime.catalog import Entry
 from monitor.store.database import Transaction
 from monitor.store.spots import ListedSpot, Spots
-from monitor.text.facts import has_word
+from monitor.text.facts import has_alarm
 
 _MOST_DOUBTS, _MOST_EXAMPLES, _MOST_TOLD = 30, 25, 200
 
@@ -31,7 +31,7 @@ def most_telling_first(examples: Sequence[Example]) -> list[Example]:
 
 def _has_alarm(example: Example) -> bool:
     new = example.difference.new or ""
-    return not example.only_figures and has_word(new, "troubles", "alarms")
+    return not example.only_figures and has_alarm(new)
 
 
 def doubts_of(

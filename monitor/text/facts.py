@@ -113,6 +113,15 @@ def has_schedule(text: str) -> bool:
     return has_word(text, "schedules", "obligations")
 
 
+def has_event(text: str) -> bool:
+    """Whether it speaks of something to happen, or of the latest time that something did."""
+    return has_word(text, "schedules", "obligations", "events")
+
+
+def has_alarm(text: str) -> bool:
+    return has_word(text, "troubles", "alarms")
+
+
 def states(text: str) -> list[str]:
     """The states that it names, and its negations."""
     return pattern(any_word("states", "troubles", "negations")).findall(text.lower())

@@ -6,9 +6,9 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-"""The letters of scripts that put no spaces between words."""
+from monitor.text.sentences import UNSPACED
 
+_NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Folding the case of so wide a range would take milliseconds for each pattern.
 _LETTER = rf"(?-i:[^\W\d_{UNSPACED}])"
 
@@ -22,6 +22,7 @@ def _lists() -> dict[str, frozenset[str]]:
     return {key: frozenset(entries - {""}) for key, entries in found.items()}
 
 
+@cache
 def words(*keys: str) -> frozenset[str]:
     """The phrases of these lists, in lower case and in all languages."""
     return frozenset().union(*(_lists().get(key, ()) for key in keys))
@@ -39,6 +40,11 @@ def any_word(*keys: str) -> str:
     phrases = words(*keys)
     spaced = frozenset(phrase for phrase in phrases if re.match(_LETTER, phrase))
     return f"(?:(?<!{_LETTER}){_choice(spaced)}(?!{_LETTER})|{_choice(phrases - spaced)})"
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a class, a key or a file's name, however they are joined."""
+    return " ".join(_NAME_WORDS.findall(name)).lower().split()
 
 
 def _choice(phrases: frozenset[str]) -> str:

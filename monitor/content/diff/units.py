@@ -9,7 +9,7 @@ from monitor.content.diff.likeness import stems
 from monitor.content.diff.numbering import split_number
 from monitor.content.diff.places import Place
 from monitor.content.links import link_identity
-from monitor.content.page import SEPARATOR, Block, Page, plain, width
+from monitor.content.page import SEPARATOR, Block, Page, plain, title_parts, width
 from monitor.domain.changes import ChangeKind, ChangeUnit, Form
 from monitor.text.facts import has_date, has_price, has_status, is_bare_value, pattern
 
@@ -218,21 +218,15 @@ def _are_respelled(old: Block, new: Block) -> bool:
 
 def _repeats(heading: str | None, page_title: str | None) -> bool:
     """Whether it is the page's title, with or without the site's name."""
-    return (heading or "").casefold() in _parts(page_title or "")
+    return (heading or "").casefold() in title_parts(page_title or "")
 
 
 def _rewords(heading: str, page_title: str) -> bool:
     from rapidfuzz.fuzz import ratio, token_set_ratio
 
     text = heading.casefold().rstrip(".")
-    return any(
-        max(ratio(text, one), token_set_ratio(text, one)) >= 80 for one in _parts(page_title)[:2]
-    )
-
-
-def _parts(page_title: str) -> tuple[str, ...]:
-    title = page_title.casefold()
-    return title, *re.split(r" [|·–—-] |[_｜]", title)
+    names = title_parts(page_title)[:2]
+    return any(max(ratio(text, one), token_set_ratio(text, one)) >= 80 for one in names)
 
 
 def _is_price_tag(block: Block) -> bool:

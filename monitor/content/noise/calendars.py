@@ -8,7 +8,8 @@ from itertools import takewhile
 from monitor.content.noise.difference import Difference
 from monitor.content.noise.reasons import TIME_PASSED, Sign
 from monitor.content.page import Block
-from monitor.content.read.states import DISABLED, PAST, listed
+from monitor.content.read.states import DISABLED, PAST
+from monitor.text.vocabulary import words
 
 Cell = tuple[Block, int]
 """A word of a block, by its position."""
@@ -44,7 +45,7 @@ def _newly_shut(one: Difference) -> set[Cell] | None:
         return None
     cells = set()
     for at, ((word, state), after) in enumerate(zip(was, now, strict=True)):
-        is_wordless = after[0] == PAST and word in listed("marked_states", "slot_states")
+        is_wordless = after[0] == PAST and word in words("marked_states", "slot_states")
         if (word, state) == after or is_wordless or (word == after[0] and f"({PAST})" in after[1]):
             continue
         if word != after[0] or not _SHUT.search(after[1]):

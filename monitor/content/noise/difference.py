@@ -15,7 +15,7 @@ from monitor.content.noise.spots import Spots
 from monitor.content.noise.subject import Subject
 from monitor.content.page import CLOSE, OPEN, Block, plain, width
 from monitor.domain.changes import Spot
-from monitor.text.facts import has_price, has_word, states, terms
+from monitor.text.facts import has_alarm, has_price, states, terms
 
 _SHORT, _DETAIL, _CONTEXT, _LONGEST_LINE = 40, 24, 80, 400
 _SENTENCE = 4
@@ -158,7 +158,7 @@ class Difference:
 
     @property
     def raises_an_alarm(self) -> bool:
-        was, now = (has_word(" ".join(side), "troubles", "alarms") for side in self.edited)
+        was, now = (has_alarm(" ".join(side)) for side in self.edited)
         return was or now
 
     @property

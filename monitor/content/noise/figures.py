@@ -8,7 +8,7 @@ from typing import NamedTuple
 from monitor.text.dates import take_dates
 from monitor.text.facts import TIME, has_date, pattern
 from monitor.text.relative_time import calendar_words, duration_words
-from monitor.text.vocabulary import UNSPACED
+from monitor.text.sentences import UNSPACED
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _TOKEN = r"\b(?=[\w-]{0,64}\d[a-z]{1,64}\d)[a-z\d-]{7,128}\b"

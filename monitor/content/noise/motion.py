@@ -5,6 +5,7 @@ from typing import Literal
 
 from monitor.content.noise.difference import Difference
 from monitor.content.noise.figures import (
+    Figures,
     has_time,
     is_ahead,
     is_moment,
@@ -12,7 +13,7 @@ from monitor.content.noise.figures import (
     is_token,
     units_of_time,
 )
-from monitor.text.facts import has_word, pattern
+from monitor.text.facts import has_event, has_word, pattern
 
 Motion = Literal[
     "id", "clock", "time", "date", "timer", "countdown", "quote", "rise", "fall", "edit"
@@ -35,12 +36,12 @@ def motion_of(one: Difference) -> Motion:
     around = f"{block.heading or ''} {masks.label(block)} {block.text}"
     if all(map(is_token, now.values)) or pattern(_PUZZLE).search(block.text):
         return "edit" if one.is_in_a_table or has_word(around, "releases") else "id"
-    if _counts_down(one):
+    if _counts_down(one, was, now):
         return "countdown"
     if any(is_moment(value, masks.language) for value in now.values):
-        is_event = has_word(around, "schedules", "obligations", "events")
+        is_event = has_event(around)
         is_event = is_event or any(is_ahead(value, one.today) for value in now.values)
-        return "edit" if is_event else _as_a_clock(one)
+        return "edit" if is_event else _as_a_clock(one, was, now)
     heading = block.heading if one.in_main else None
     if one.subject.names(f"{masks.label(block)} {now.frame}", heading):
         return "edit"
@@ -52,30 +53,24 @@ def motion_of(one: Difference) -> Motion:
     return "edit" if not any(now.numbers) else "rise" if was.numbers < now.numbers else "fall"
 
 
-def _counts_down(one: Difference) -> bool:
+def _counts_down(one: Difference, was: Figures, now: Figures) -> bool:
     """Waiting times fall too, but in one unit and not by one."""
-    assert one.figures is not None
-    was, now = one.figures
     if not now.numbers or (now.numbers >= was.numbers and len(now.numbers) >= len(was.numbers)):
         return False
     units = sum(units_of_time(value, one.masks.language) for value in was.values)
     is_one_less = units == 1 and was.numbers[0] - now.numbers[0] == 1
     is_dated = any(number > 1900 for number in was.numbers)
     is_timed = units > 1 or (is_one_less and not has_time(was.values[0]))
-    return is_timed and not is_dated and not _is_midnight(one)
+    return is_timed and not is_dated and not _is_midnight(was, now)
 
 
-def _is_midnight(one: Difference) -> bool:
+def _is_midnight(was: Figures, now: Figures) -> bool:
     """A time of day that fell back by most of a day has moved on to the next."""
-    assert one.figures is not None
-    was, now = one.figures
     return has_time(was.values[0]) and 12 < was.numbers[0] - now.numbers[0] < 24
 
 
-def _as_a_clock(one: Difference) -> Motion:
+def _as_a_clock(one: Difference, was: Figures, now: Figures) -> Motion:
     """A timetable has minutes, in a sentence or a table. A clock's date is the next day's."""
-    assert one.figures is not None
-    was, now = one.figures
     moved = " | ".join(was.values + now.values)
     if one.has_price or len(now.values) > 2:
         return "edit"

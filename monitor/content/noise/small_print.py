@@ -22,7 +22,8 @@ from monitor.content.noise.reasons import (
 from monitor.content.page import AGE, CLOCK, CLOSE, COUNTER, OPEN, TOKEN, plain, width
 from monitor.text.facts import DATE, TIME, has_obligation, has_schedule, has_word, pattern
 from monitor.text.relative_time import ages
-from monitor.text.vocabulary import UNSPACED, any_word, one_of, words
+from monitor.text.sentences import UNSPACED
+from monitor.text.vocabulary import any_word, one_of, words
 
 _LISTS = (
     *("stamps", "refreshed", "clocks", "timers", "seconds", "counts", "audiences", "scores"),
@@ -195,7 +196,7 @@ def _without_labelled(line: str, found: list[tuple[str, str]]) -> str:
 
     lower = line.lower()
     for reason, lists, rule in _LABELLED:
-        if any(label in lower for label in _labels(lists)):
+        if any(label in lower for label in words(*lists)):
             line = pattern(rule).sub(partial(take, reason), line)
     if "：" in line:
         line = pattern(_WIDE_COUNT).sub(partial(take, COUNT), line)
@@ -326,11 +327,6 @@ def _phrases() -> dict[str, frozenset[str]]:
                 found.setdefault(phrase[:end], _UNKNOWN)
             found[phrase] = found.get(phrase, _UNKNOWN) | {name}
     return found
-
-
-@cache
-def _labels(lists: tuple[str, ...]) -> frozenset[str]:
-    return words(*lists)
 
 
 def why_alike(old: Masked, new: Masked) -> list[str] | None:

@@ -13,7 +13,7 @@ from monitor.content.noise.figures import count_words, is_odd_time, is_token
 from monitor.content.noise.pairs import Pairs
 from monitor.content.noise.reasons import COUNT, PAGE_CLOCK, RELATIVE_TIME, Sign
 from monitor.content.page import Block, width
-from monitor.text.facts import has_status, has_word, pattern, terms
+from monitor.text.facts import has_event, has_status, pattern, terms
 from monitor.text.vocabulary import one_of
 
 _REASONS = {
@@ -157,7 +157,7 @@ class Structure:
         if above and is_introduced and block.region == "footer":
             is_introduced = is_label(above)
         around = f"{block.heading or ''} {block.text}"
-        return not is_introduced and not has_word(around, "schedules", "obligations", "events")
+        return not is_introduced and not has_event(around)
 
 
 def _is_a_placeholder(block: Block) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import accumulate, groupby
 
 from monitor.content.links import is_file
-from monitor.content.page import Block, Region, width
+from monitor.content.page import Block, Region, title_parts, width
 from monitor.text.facts import has_status, pattern
 from monitor.text.vocabulary import one_of
 
@@ -81,7 +81,7 @@ def _mark_buttons(blocks: list[Block]) -> None:
 
 def _mark_above_the_title(content: list[Block], title: str, inside: set[Block]) -> None:
     """What stands before the page has even named itself is its header."""
-    names = {name.strip().casefold() for name in (title, *re.split(r" [|·–—-] |[_｜]", title))}
+    names = {name.strip() for name in title_parts(title)}
     lines = [(at, b) for at, b in enumerate(content) if not b.anchors and len(b.text) < _BANNER]
     tops = [at for at, block in lines if block.level == 1]
     # The first may be the site's name, in its masthead.

@@ -4,8 +4,15 @@ import re
 from typing import TYPE_CHECKING
 
 from monitor.content.links import is_file
-from monitor.content.page import AGE, CLOCK, CLOSE, COUNTER, OPEN, Block, Kind, plain
-from monitor.content.read.inline import in_script, is_bold, spaced, stated
+from monitor.content.page import AGE, CLOSE, OPEN, Block, Kind, plain
+from monitor.content.read.inline import (
+    in_script,
+    is_age_class,
+    is_bold,
+    marked_number,
+    spaced,
+    stated,
+)
 from monitor.content.read.items import Child, group_children, join_row
 from monitor.content.read.limits import MAX_BLOCKS, MAX_DEPTH, too_deep, too_many_blocks
 from monitor.content.read.media import Seen
@@ -22,7 +29,6 @@ from monitor.content.read.states import (
 )
 from monitor.content.read.tables import Table
 from monitor.content.read.unshown import without_pleas
-from monitor.text.counters import is_counter_class, is_counter_label
 from monitor.text.relative_time import is_short_age
 
 if TYPE_CHECKING:
@@ -52,16 +58,11 @@ _LONG_WAY = SIGNS | {"style", "hidden"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _NUMBER = re.compile(r"\s*\(?\d[\d.,:]*\s?(?:[kKmM万]|[AP]M|UTC)?\+?\)?\s*")
 _BEFORE_BOLD = re.compile(r"\W{0,2}(?:(?:[\d.]{1,9}|\w{1,4}[.)）、])\W{0,2})?")
-_CLOCK_NAME = re.compile(r"(?<![a-z])clock(?!-)|(?:current|server|local)[-_]?time", re.IGNORECASE)
 
 
 def _holds_blocks(custom: "LexborNode") -> bool:
     """A custom element may be a card, or only a word such as a relative time."""
     return any(child.tag in _BLOCKS for child in custom.iter())
-
-
-def _is_age_class(names: str | None) -> bool:
-    return bool(names and re.search(r"(?<![a-z])(?:age|timestamp|posted|date)\b|ago\b", names))
 
 
 class Walk:
@@ -246,7 +247,7 @@ class Walk:
         classes = attributes.get("class")
         if classes and (may_name_state(classes) or (not self._pieces and "bold" in classes)):
             return None
-        if len(text) < 6 and _is_age_class(classes) and is_short_age(text):
+        if len(text) < 6 and is_age_class(classes) and is_short_age(text):
             return AGE + text
         if "datetime" in attributes and is_short_age(text):
             is_span = "".join(self._pieces[-1:]).split()[-1:] in (["in"], ["for"], ["within"])
@@ -369,35 +370,9 @@ class Walk:
             for line in rest:
                 self._end_line()
                 self._pieces.append(line)
-        elif ":" in text:
-            found = node.parent.attributes if node.parent else {}
-            names = f"{found.get('id')} {found.get('class')}"
-            ticks = _CLOCK_NAME.search(names) and ("id" in found or text.count(":") > 1)
-            self._pieces.append(f"{OPEN}{CLOCK}{text}{CLOSE}" if ticks else text)
-        elif self._is_counter(node):
-            self._pieces.append(f"{OPEN}{COUNTER}{text}{CLOSE}")
         else:
-            self._pieces.append(text)
-
-    def _is_counter(self, number: "LexborNode") -> bool:
-        """Whether the element around a bare number, or the icon before it, names a counter."""
-        parent = number.parent
-        if parent is None:
-            return False
-        icon = number.prev or parent.prev
-        if icon is not None and icon.is_empty_text_node:
-            icon = icon.prev
-        holders = [parent]
-        if icon is not None and icon.tag in ("i", "svg", "span", "img") and not icon.text():
-            holders.append(icon)
-        if parent.tag not in _BLOCKS and (outer := parent.parent) and outer.tag in ("a", "span"):
-            holders.append(outer)
-        for holder in holders:
-            found = holder.attributes
-            label = found.get("title") or found.get("aria-label")
-            if is_counter_class(found.get("class") or "") or (label and is_counter_label(label)):
-                return True
-        return self._href is not None and is_counter_class(self._href.partition("#")[2])
+            in_block = node.parent is not None and node.parent.tag in _BLOCKS
+            self._pieces.append(marked_number(node, text, self._href, in_block=in_block))
 
     def _end_line(self, in_cell: bool = False) -> None:
         if self._href is not None:

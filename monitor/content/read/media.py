@@ -14,7 +14,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from monitor.content.links import is_file, resolve, untracked
 from monitor.content.page import Block, Page, plain, width
 from monitor.content.read.regions import is_hidden
-from monitor.content.read.states import listed, name_words, says
+from monitor.text.facts import has_word
+from monitor.text.vocabulary import name_words, words
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -106,7 +107,7 @@ def _is_document(block: Block, before: Block | None) -> bool:
     clues = " ".join([block.text, *name_words(block.text)])
     if before and before.region == "main" and not before.anchors and len(before.text) <= _CAPTION:
         clues += f" {before.text}"
-    return is_file(_unwrapped(block.source)) or says(clues, "documents")
+    return is_file(_unwrapped(block.source)) or has_word(clues, "documents")
 
 
 def _is_whole_section(blocks: list[Block], at: int) -> bool:
@@ -180,7 +181,7 @@ def _is_decoration(node: "LexborNode") -> bool:
 @lru_cache(maxsize=2048)
 def _decorates(names: str) -> bool:
     # A hash may spell "ad" between its digits.
-    return not listed("decorations").isdisjoint(name_words(_HEX.sub("", names[:400])))
+    return not words("decorations").isdisjoint(name_words(_HEX.sub("", names[:400])))
 
 
 def _unwrapped(url: str) -> str:

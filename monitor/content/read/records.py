@@ -10,6 +10,7 @@ from monitor.content.links import untracked
 from monitor.content.page import CLOCK, CLOSE, COUNTER, SEPARATOR, TOKEN, Block, plain
 from monitor.content.read.html import fragment_blocks
 from monitor.text.counters import is_counter_key
+from monitor.text.vocabulary import name_words
 
 _IDS = ("id", "_id", "uuid", "guid", "key", "sku", "slug", "code", "loc")
 _TITLES = ("title", "name", "headline", "subject", "label")
@@ -187,8 +188,7 @@ def _field(name: str, value: Any, *, in_record: bool) -> tuple[str, str]:
 
 
 def _words(name: str) -> str:
-    key = name.rpartition(".")[2]
-    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", key)).lower()
+    return " ".join(name_words(name.rpartition(".")[2]))
 
 
 @lru_cache(maxsize=2048)

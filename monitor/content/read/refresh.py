@@ -7,9 +7,9 @@ from monitor.content.links import resolve, untracked
 from monitor.content.page import width
 from monitor.content.read.formats import html_markup
 from monitor.content.read.html import base_of, parse, read_html
-from monitor.content.read.states import says
 from monitor.domain.document import Document, Rules
 from monitor.domain.errors import ContentError
+from monitor.text.facts import has_word
 
 _HEAD = 65536
 _SIGN = re.compile(rb"""http-equiv\s*=\s*["']?refresh""")
@@ -50,5 +50,5 @@ def _target(markup: str, url: str) -> str | None:
     if scripts and not re.search(rf"""["'`]{re.escape(written)}["'`]""", " ".join(scripts)):
         return None
     text = " ".join(b.text for b in read_html(markup, url, Rules()).blocks if b.region == "main")
-    is_stub = width(text) < _NOTICE and (delay <= _SOON or says(text, "redirects"))
+    is_stub = width(text) < _NOTICE and (delay <= _SOON or has_word(text, "redirects"))
     return target if is_stub else None

@@ -19,11 +19,10 @@ from monitor.content.read.core import (
     put_in_sidebar,
 )
 from monitor.text.facts import has_price, has_word, pattern
-from monitor.text.vocabulary import one_of, words
+from monitor.text.vocabulary import name_words, one_of, words
 
 Attributes = dict[str, str | None]
 
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BY_ROLE = {
     "main": "main",
     "navigation": "navigation",
@@ -101,7 +100,7 @@ def _read(
 
 @lru_cache(maxsize=4096)
 def _name_hint(name: str) -> str:
-    spelled = " ".join(_WORDS.findall(name)).lower()
+    spelled = " ".join(name_words(name))
     return next((hint for hint, names in _BY_NAME.items() if pattern(names).search(spelled)), "")
 
 

@@ -4,9 +4,9 @@ import re
 
 from monitor.content.page import Block, width
 from monitor.content.read.formats import extract
-from monitor.content.read.states import says
 from monitor.domain.document import Document, Rules
 from monitor.domain.errors import ContentError
+from monitor.text.facts import has_word
 
 ADVICE = "The page seems to be drawn by JavaScript; set browser: true."
 
@@ -27,12 +27,12 @@ def is_shell(document: Document, rules: Rules) -> bool:
         return "JavaScript" in str(error)
     main = [block for block in blocks if block.region == "main" and not block.source]
     text = " ".join(block.text for block in main)
-    return width(text) < _SHORT and (says(text, "redirects") or all(map(_only_waits, main)))
+    return width(text) < _SHORT and (has_word(text, "redirects") or all(map(_only_waits, main)))
 
 
 def _only_waits(block: Block) -> bool:
     is_notice = "/noscript" in block.location and not any(map(str.isdigit, block.text))
-    return is_notice or says(block.text, "waits", "scripts")
+    return is_notice or has_word(block.text, "waits", "scripts")
 
 
 def refuse_shell(document: Document, rules: Rules) -> None:

@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from monitor.content.page import Block, plain
-from monitor.text.vocabulary import any_word, words
+from monitor.text.facts import has_status, has_word
+from monitor.text.vocabulary import name_words, words
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -22,31 +23,10 @@ _DATA = frozenset(_FLAGS + _VALUES)
 SIGNS = _DATA | {"disabled", "aria-disabled", "aria-busy", "role"}
 """Besides `class`, the attributes that may hold a state."""
 
-_NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BUILD_HASH = re.compile(r"__+(?=[a-z]*[A-Z\d])[\w-]{5}$")
 _GROUPS = frozenset(("html", "body", "main", "header", "nav", "form", "ul", "ol", "table", "tbody"))
 _CODE = ("script", "style", "iframe")
 _SLOT, _BRIEF, _LONGEST = 20, 60, 400
-
-
-def name_words(name: str) -> list[str]:
-    """The words of a class or a file's name, however they are joined."""
-    return " ".join(_NAME_WORDS.findall(name)).lower().split()
-
-
-@cache
-def listed(*keys: str) -> frozenset[str]:
-    return words(*keys)
-
-
-@lru_cache(maxsize=64)
-def _finder(*keys: str) -> re.Pattern[str]:
-    return re.compile(any_word(*keys), re.IGNORECASE)
-
-
-def says(text: str, *keys: str) -> bool:
-    """Whether it holds a phrase of these lists."""
-    return _finder(*keys).search(text) is not None
 
 
 def text_of(node: "LexborNode") -> str:
@@ -70,7 +50,7 @@ def may_name_state(classes: str | None) -> bool:
 def _names_past(classes: str) -> bool:
     names = (name_words(_BUILD_HASH.sub("", name)) for name in classes[:1000].split())
     return any(
-        parts and parts[-1] in listed("past") and {"not", *listed("conditions")}.isdisjoint(parts)
+        parts and parts[-1] in words("past") and {"not", *words("conditions")}.isdisjoint(parts)
         for parts in names
     )
 
@@ -89,16 +69,16 @@ def _named(name: str, is_slot: bool) -> str:
     parts = name_words(_BUILD_HASH.sub("", name))
     for at in range(max(0, len(parts) - 3), len(parts)):
         phrase, before = " ".join(parts[at:]), parts[:at]
-        if phrase in listed("slot_states"):
+        if phrase in words("slot_states"):
             is_own = is_slot and before in ([], ["is"])
-            if not is_own and listed("slots").isdisjoint(before):
+            if not is_own and words("slots").isdisjoint(before):
                 continue
-        elif phrase not in listed("marked_states", "spinners", "disabled"):
+        elif phrase not in words("marked_states", "spinners", "disabled"):
             continue
-        if not listed("conditions").isdisjoint(before):
+        if not words("conditions").isdisjoint(before):
             return ""
         return f"not {phrase}" if before and before[-1] in ("not", "no", "non") else phrase
-    return LOADING if parts and parts[0] in listed("spinners") else ""
+    return LOADING if parts and parts[0] in words("spinners") else ""
 
 
 def state_of(node: "LexborNode", tag: str, attributes: Attributes) -> str:
@@ -110,14 +90,14 @@ def state_of(node: "LexborNode", tag: str, attributes: Attributes) -> str:
     if not (state or is_live) or tag in _GROUPS:
         return ""
     text = text_of(node)
-    is_spinner = state in listed("spinners")
+    is_spinner = state in words("spinners")
     if (is_live or is_spinner) and _is_placeholder(text, attributes):
         return LOADING
     if is_spinner or not state:
         return ""
-    if state in listed("disabled"):
+    if state in words("disabled"):
         state = DISABLED if tag == "td" or _is_offer(text) else ""
-    is_said = len(text) <= _BRIEF and says(text, "marked_states", "shown_states")
+    is_said = len(text) <= _BRIEF and has_word(text, "marked_states", "shown_states")
     return "" if is_said or len(text) > _LONGEST or state in text.lower() else state
 
 
@@ -130,17 +110,17 @@ def _is_slot(node: "LexborNode", tag: str) -> bool:
 def _is_offer(text: str) -> bool:
     """What else gets disabled is the arrow of a pager, or an option of the site's theme."""
     named = re.findall(r"\w+", text.lower())
-    return bool(named) and len(text) <= 2 * _BRIEF and not listed("page_turners").issuperset(named)
+    return bool(named) and len(text) <= 2 * _BRIEF and not words("page_turners").issuperset(named)
 
 
 def _marked(tag: str, attributes: Attributes) -> str:
     if may_name_state(classes := attributes.get("class")):
         names = (classes or "")[:1000].split()
         is_slot = tag == "td" or any(
-            word in listed("slots") for name in names for word in name_words(name)[-1:]
+            word in words("slots") for name in names for word in name_words(name)[-1:]
         )
         if found := [state for name in names if (state := _named(name, is_slot))]:
-            return min(found, key=lambda state: (state in listed("disabled", "spinners"), state))
+            return min(found, key=lambda state: (state in words("disabled", "spinners"), state))
     if "disabled" in attributes or attributes.get("aria-disabled") == "true":
         return "disabled"
     if _DATA.isdisjoint(attributes):
@@ -193,12 +173,12 @@ def _is_placeholder(text: str, attributes: Attributes) -> bool:
     if not 0 < len(text) <= _BRIEF or any(map(str.isdigit, text)):
         return False
     trails_off = text.endswith(("...", "…"))
-    if text.lower().rstrip(".… ") in listed("waits") or (trails_off and says(text, "waits")):
+    if text.lower().rstrip(".… ") in words("waits") or (trails_off and has_word(text, "waits")):
         return True
     names = (attributes.get("class") or "").split()
-    is_named = not listed("spinners").isdisjoint(name.partition("-")[0] for name in names)
+    is_named = not words("spinners").isdisjoint(name.partition("-")[0] for name in names)
     is_busy = is_named or attributes.get("aria-busy") == "true"
-    return is_busy and trails_off and not says(text, "states", "troubles")
+    return is_busy and trails_off and not has_status(text)
 
 
 def add_state(lines: list[Block], state: str) -> bool:

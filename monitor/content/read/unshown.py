@@ -3,8 +3,7 @@
 from operator import attrgetter
 
 from monitor.content.page import SEPARATOR, Block, width
-from monitor.content.read.states import says
-from monitor.text.facts import terms
+from monitor.text.facts import has_status, has_word, terms
 from monitor.text.sentences import sentences
 
 _LONGEST_NOTICE, _EXCLAMATION = 600, 7
@@ -13,7 +12,7 @@ _LONGEST_NOTICE, _EXCLAMATION = 600, 7
 def without_pleas(blocks: list[Block]) -> list[Block]:
     """The blocks of a `noscript`, less the sentences that ask to turn scripts on."""
     text = " ".join(block.text for block in blocks)
-    if len(text) > _LONGEST_NOTICE or not says(text, "scripts"):
+    if len(text) > _LONGEST_NOTICE or not has_word(text, "scripts"):
         return blocks
     is_listing = sum(block.kind == "item" for block in blocks) > 1
     for block in blocks:
@@ -27,12 +26,12 @@ def without_pleas(blocks: list[Block]) -> list[Block]:
 
 def _is_plea(sentence: str) -> bool:
     """Also the "Sorry!" that leads up to one. A price or a time is kept wherever it stands."""
-    if says(sentence, "scripts", "pleas"):
+    if has_word(sentence, "scripts", "pleas"):
         return not terms(sentence)
     is_bare = width(sentence.strip(" .!:。！：")) <= _EXCLAMATION and not any(
         map(str.isdigit, sentence)
     )
-    return is_bare and not says(sentence, "states", "troubles")
+    return is_bare and not has_status(sentence)
 
 
 def drop_twins(blocks: list[Block]) -> None:
@@ -51,7 +50,7 @@ def with_hidden_parts(blocks: list[Block]) -> list[Block]:
     for block in blocks:
         found.append(block)
         for part in block.hidden:
-            if any(map(str.isdigit, part)) or says(part, "states", "troubles"):
+            if any(map(str.isdigit, part)) or has_status(part):
                 # Without the last word, showing it would look like a new layout of the same text.
                 text = SEPARATOR.join(filter(None, [block.title, f"{part} (hidden)"]))
                 found.append(Block(text, text, (), block.base, "text", block.location, "hidden"))
