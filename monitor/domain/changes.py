@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 ChangeKind = Literal["added", "changed", "deleted"]
 CheckStatus = Literal["baseline", "unchanged", "noise", "changed", "failed"]
-Notice = Literal["items_may_be_missed"]
+Notice = Literal["items_may_be_missed", "page_added", "page_gone", "page_back"]
+"""The last three are for a page of a site, which as a whole came, went, or came again."""
 Form = Literal["text", "heading", "row", "item"]
 """`row`: of a table, or any other record with cells. `item`: a listing's or a feed's news."""
 Spot = tuple[str, ...]

@@ -19,6 +19,8 @@ class Source:
     tags: tuple[str, ...] = ()
     title: str | None = None
     """The page's own title."""
+    site: str | None = None
+    """For a page of a site, the site's address. `name` is then the site's, and `url` the page's."""
 
 
 @dataclass(frozen=True, slots=True)

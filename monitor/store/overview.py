@@ -7,6 +7,7 @@ from typing import Literal
 from sqlalchemy import ARRAY, ColumnElement, Connection, Text, any_, func, literal, select
 
 from monitor.store.repository import Repository
+from monitor.store.subscriptions import IS_OWN
 from monitor.store.tables import dump_json, inbox_items, subscriptions
 
 Condition = Literal["failing", "paused", "removed"]
@@ -38,7 +39,7 @@ class Overview(Repository):
         text: str,
     ) -> list[int]:
         """In the order in which they were added."""
-        query = select(_c.id).where(_CONDITIONS[condition], _c.id > (after or 0))
+        query = select(_c.id).where(IS_OWN, _CONDITIONS[condition], _c.id > (after or 0))
         if names is not None:
             query = query.where(named_any(self._connection, names))
         for word in text.split()[:10]:
@@ -48,7 +49,7 @@ class Overview(Repository):
         return list(self._connection.scalars(query.order_by(_c.id).limit(limit)))
 
     def counts(self) -> dict[Condition | None, int]:
-        query = select(*(func.count().filter(test) for test in _CONDITIONS.values()))
+        query = select(*(func.count().filter(test) for test in _CONDITIONS.values())).where(IS_OWN)
         return dict(zip(_CONDITIONS, self._connection.execute(query).one(), strict=True))
 
     def changes_since(self, ids: Sequence[int], starts: Sequence[datetime]) -> dict[int, list[int]]:

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, func, select
+from sqlalchemy import ColumnElement, SQLColumnExpression, bindparam, func, select
 
 from monitor.domain.changes import CheckStatus
+from monitor.domain.sites import Standing
 from monitor.store.repository import Repository, batches
 from monitor.store.tables import subscriptions
 
@@ -54,15 +55,35 @@ class SubscriptionState(NamedTuple):
     """What the channels were last told, if it was not that all is well."""
     alerted_at: datetime | None
     due_at: datetime | None
+    site_id: int | None = None
+    """Set for a page of a site. Its `name` is the site's."""
+    standing: Standing | None = None
+    """None unless it is a site, or was found on one."""
+    is_news: bool | None = None
+    """Whether the reader is to be told once the page is found to be there."""
+    loops: int | None = None
+    """How many links from a page to its own like led to it."""
 
 
 _c = subscriptions.c
-_IDENTITIES = select(
-    *(_c[name] for name in Identity._fields[:-1]), _c.definition.is_not(None)
-).order_by(_c.id)
+IS_OWN = _c.site_id.is_(None)
+"""Leaves out the pages of sites."""
+_IDENTITIES = (
+    select(*(_c[name] for name in Identity._fields[:-1]), _c.definition.is_not(None))
+    .where(IS_OWN)
+    .order_by(_c.id)
+)
 _STATES = select(*(_c[name] for name in SubscriptionState._fields)).order_by(_c.id)
 _MEMORY = select(_c.memory).where(_c.id == bindparam("row_id"))
 _UPDATE = subscriptions.update().where(_c.id == bindparam("row_id"))
+
+
+def belongs_to(column: SQLColumnExpression[int], subscription_id: int) -> ColumnElement[bool]:
+    """Whether `column` names this subscription or, if that is a site, any of its pages."""
+    own = subscriptions.alias().c
+    return column.in_(
+        select(own.id).where((own.id == subscription_id) | (own.site_id == subscription_id))
+    )
 
 
 class Subscriptions(Repository):
@@ -81,17 +102,22 @@ class Subscriptions(Repository):
         return [state for batch in batches(ids) for state in self._states(_c.id.in_(batch))]
 
     def named(self, name: str) -> SubscriptionState | None:
-        return next(iter(self._states(_c.name == name)), None)
+        return next(iter(self._states(IS_OWN, _c.name == name)), None)
 
     def all(self, *, removed_too: bool = False) -> list[SubscriptionState]:
-        return self._states() if removed_too else self._states(_c.active)
+        return self._states(IS_OWN) if removed_too else self._states(IS_OWN, _c.active)
+
+    def pages_of(self, site_id: int) -> list[SubscriptionState]:
+        """Those that have a history: they were read at some time."""
+        return self._states(_c.site_id == site_id, _c.baseline_id.is_not(None))
 
     def unwell(self) -> list[SubscriptionState]:
         """Those that are being watched, and are stale or failed their last check."""
-        return self._states(_c.due_at.is_not(None), _c.alert.is_not(None) | (_c.failures > 0))
+        is_unwell = _c.alert.is_not(None) | (_c.failures > 0)
+        return self._states(IS_OWN, _c.due_at.is_not(None), is_unwell)
 
     def overdue(self, now: datetime) -> list[SubscriptionState]:
-        return self._states(_c.due_at <= now, _c.checked_at.is_not(None))
+        return self._states(IS_OWN, _c.due_at <= now, _c.checked_at.is_not(None))
 
     def memory(self, subscription_id: int) -> dict[str, Any]:
         return self._connection.scalar(_MEMORY, {"row_id": subscription_id}) or {}

@@ -87,9 +87,15 @@ def link(
     return Column(name, Id, key, nullable=nullable, index=True)
 
 
+def _unique_where(name: str, condition: str, *columns: str) -> Index:
+    where = sa.text(condition)
+    return Index(name, *columns, unique=True, sqlite_where=where, postgresql_where=where)
+
+
+# Each page of a site is a row too. It bears the site's name, and so has the site's settings.
 subscriptions = table(
     "subscriptions",
-    Column("name", AnyText, nullable=False, unique=True),
+    Column("name", AnyText, nullable=False, index=True),
     Column("url", AnyText, nullable=False),
     Column("active", Boolean, nullable=False),
     Column("created_at", UtcTime, nullable=False),
@@ -117,6 +123,15 @@ subscriptions = table(
     Column("paused", Boolean),
     Column("revision", Integer, index=True),
     *_owed_work(),
+    Column("site_id", Id, ForeignKey("subscriptions.id")),
+    Column("standing", Text),
+    Column("is_news", Boolean),
+    Column("loops", Integer),
+    Column("family", Text),
+    Column("text_hash", Text),
+    _unique_where("ux_subscriptions_name", "site_id IS NULL", "name"),
+    _unique_where("ux_subscriptions_page", "site_id IS NOT NULL", "site_id", "target_key"),
+    Index("ix_subscriptions_site", "site_id", "due_at"),
 )
 
 
