@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,11 +41,12 @@ def ask(
     config: Config = None,
 ) -> None:
     """Answer a question from the history, with references."""
+    from monitor.history.period import parse_period
     from monitor.research import questions
 
     question = _given(question, "Question")
     with opened_for_research(config) as runtime:
-        start = _moment(since, runtime.clock.now()) if since else None
+        start = parse_period(since, None, now=runtime.clock.now(), zone=runtime.settings.zone).since
         events = questions.ask(runtime, question, web=web, since=start, subscription=subscription)
         result = _follow(events, None if as_json else _show_text)
     if not as_json:
@@ -148,17 +149,6 @@ def _opened_if_any(config: Path | None) -> AbstractContextManager["Runtime"]:
     if config_file(config).path.exists():
         return opened_for_research(config)
     return opened_on_nothing(settings_if_any(config))
-
-
-def _moment(text: str, now: datetime) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        try:
-            return now - _duration(text, "--since")
-        except (UsageError, OverflowError):
-            raise UsageError("--since: expected a date such as 2026-01-31, or 7d") from None
-    return moment
 
 
 def _duration(text: str, option: str) -> timedelta:

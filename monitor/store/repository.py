@@ -1,11 +1,12 @@
 """What the classes that read and write each table have in common."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Insert, Table
+from sqlalchemy import ColumnElement, Connection, Insert, Table
 
 T = TypeVar("T")
 
@@ -31,6 +32,13 @@ def _insert_into(table: Table) -> Insert:
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+
+
+def within(
+    column: ColumnElement[datetime], since: datetime | None, until: datetime | None
+) -> list[ColumnElement[bool]]:
+    """The conditions for a period with both its ends. None leaves an end open."""
+    return ([column >= since] if since else []) + ([column <= until] if until else [])
 
 
 @cache
