@@ -144,9 +144,9 @@ def compare_snapshots(
     outlines, snapshots = [], []
     with runtime.database.read() as tx:
         for snapshot_id in (old_id, new_id):
-            outline = tx.snapshots.outline(subscription_id, snapshot_id)
+            outline = tx.snapshots.outline(snapshot_id)
             snapshot = tx.snapshots.get(snapshot_id)
-            if snapshot is None or outline is None:
+            if snapshot is None or outline is None or outline.subscription_id != subscription_id:
                 raise no_such("snapshot", snapshot_id)
             outlines.append(outline)
             snapshots.append(snapshot)

@@ -19,7 +19,7 @@ from monitor.store.tables import snapshots
 _LARGEST_DELTA_SHARE = 0.4
 
 _c = snapshots.c
-_OUTLINES = select(_c.id, _c.taken_at, _c.content_type)
+_OUTLINES = select(_c.id, _c.taken_at, _c.content_type, _c.subscription_id, _c.url)
 _BY_ID = select(snapshots).where(_c.id == bindparam("row_id"))
 
 
@@ -51,6 +51,8 @@ class SnapshotOutline(NamedTuple):
     id: int
     taken_at: datetime
     content_type: str
+    subscription_id: int
+    url: str
 
 
 def pack(
@@ -90,9 +92,8 @@ class Snapshots(Repository):
         rows = self._connection.execute(query.order_by(_c.id.desc()).limit(limit))
         return [SnapshotOutline(*row) for row in rows]
 
-    def outline(self, subscription_id: int, snapshot_id: int) -> SnapshotOutline | None:
-        query = _OUTLINES.where(_c.subscription_id == subscription_id, _c.id == snapshot_id)
-        row = self._connection.execute(query).first()
+    def outline(self, snapshot_id: int) -> SnapshotOutline | None:
+        row = self._connection.execute(_OUTLINES.where(_c.id == snapshot_id)).first()
         return SnapshotOutline(*row) if row else None
 
     def get(self, snapshot_id: int) -> Snapshot | None:
