@@ -11,6 +11,7 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     _add_pages()
+    _add_stories()
 
 
 def _add_pages() -> None:
@@ -38,3 +39,17 @@ def _add_pages() -> None:
         )
     op.create_index("ix_subscriptions_name", "subscriptions", ["name"])
     op.create_index("ix_subscriptions_site", "subscriptions", ["site_id", "due_at"])
+
+
+def _add_stories() -> None:
+    for name in ("same_as", "includes"):
+        op.add_column("changes", sa.Column(name, ID))
+        op.create_index(f"ix_changes_{name}", "changes", [name])
+    op.add_column("changes", sa.Column("shared", sa.JSON(none_as_null=True)))
+    op.add_column("inbox_items", sa.Column("folded", sa.Boolean()))
+    with op.batch_alter_table("lessons", table_kwargs={"sqlite_autoincrement": True}) as table:
+        table.add_column(sa.Column("copy_of", ID))
+        table.create_foreign_key(
+            "lessons_copy_of_fkey", "lessons", ["copy_of"], ["id"], ondelete="CASCADE"
+        )
+    op.create_index("ix_lessons_copy_of", "lessons", ["copy_of"])

@@ -160,6 +160,10 @@ changes = table(
     Column("summary", Json),
     Column("progress", Json),
     Column("units", Json, nullable=False),
+    # For the pages of a site. These are no foreign keys, as each change is pruned by itself.
+    Column("same_as", Id, index=True),
+    Column("includes", Id, index=True),
+    Column("shared", Json),
 )
 
 
@@ -269,6 +273,7 @@ inbox_items = table(
     Column("unit_count", Integer, nullable=False),
     Column("teaser", Json),
     Column("importance", Text, nullable=False, server_default="medium"),
+    Column("folded", Boolean),
     Index("ux_inbox_items_change", "change_id", unique=True),
     Index("ix_inbox_items_unread", "unread", "change_id"),
     Index("ix_inbox_items_subscription", "subscription_id", "change_id", "unread", "importance"),
@@ -285,6 +290,8 @@ lessons = table(
     link("check_id", "checks", nullable=True, ondelete="SET NULL"),
     Column("positions", Json, nullable=False),
     Column("patterns", Json, nullable=False),
+    # A site's lesson, as it has followed its block on one page.
+    link("copy_of", "lessons", nullable=True, ondelete="CASCADE"),
 )
 
 
