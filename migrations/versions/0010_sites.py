@@ -1,5 +1,9 @@
 """A site's pages, which are rows of `subscriptions` that bear the site's name."""
 
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -12,6 +16,8 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     _add_pages()
     _add_stories()
+    _add_reviews()
+    _add_outages()
 
 
 def _add_pages() -> None:
@@ -53,3 +59,69 @@ def _add_stories() -> None:
             "lessons_copy_of_fkey", "lessons", ["copy_of"], ["id"], ondelete="CASCADE"
         )
     op.create_index("ix_lessons_copy_of", "lessons", ["copy_of"])
+
+
+def _add_reviews() -> None:
+    op.create_table(
+        "reviews",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("change_id", ID, sa.ForeignKey("changes.id", ondelete="CASCADE"), nullable=False),
+        sa.Column("flagged", sa.Boolean(), nullable=False),
+        sa.Column("owner", sa.Text(), index=True),
+        sa.Column("reviewed_at", sa.DateTime()),
+        sa.Column("reviewed_by", sa.Text()),
+        sa.Column("note", sa.Text()),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ux_reviews_change", "reviews", ["change_id"], unique=True)
+    op.create_index("ix_reviews_flagged", "reviews", ["flagged", "change_id"])
+
+
+def _add_outages() -> None:
+    subscription = sa.ForeignKey("subscriptions.id", ondelete="CASCADE")
+    outages = op.create_table(
+        "outages",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("subscription_id", ID, subscription, nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("ended_at", sa.DateTime(), nullable=False, index=True),
+        sa.Column("error", sa.Text()),
+        sa.Column("late_checks", sa.Integer(), nullable=False),
+        sa.Column("spacing", sa.BigInteger()),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_outages_subscription", "outages", ["subscription_id", "ended_at"])
+    op.bulk_insert(outages, list(_logged_outages()))
+
+
+def _logged_outages() -> Iterator[dict[str, Any]]:
+    """The runs of failed checks, except those that still go on.
+
+    A good check that found nothing new was not logged. So a run is taken to last while checks
+    follow as retries do: within an hour, or after twice the wait before.
+    """
+    query = sa.text(
+        "SELECT c.subscription_id, c.checked_at, c.status, c.error"
+        " FROM checks c JOIN subscriptions s ON s.id = c.subscription_id"
+        " WHERE (s.failing_since IS NULL OR c.checked_at < s.failing_since)"
+        " AND s.id IN (SELECT subscription_id FROM checks WHERE status = 'failed')"
+        " ORDER BY c.subscription_id, c.id"
+    ).columns(checked_at=sa.DateTime())
+    run: dict[str, Any] = {}
+    wait = timedelta()
+    for own, at, status, error in op.get_bind().execute(query):
+        longest = max(timedelta(hours=1), 2 * wait) * 1.1
+        if run and run["subscription_id"] == own and at - run["ended_at"] <= longest:
+            wait = at - run["ended_at"]
+            run |= {"ended_at": at, "error": error or run["error"]}
+            if status == "failed":
+                continue
+        if run:
+            yield run
+        run, wait = {}, timedelta()
+        if status == "failed":
+            run = {"subscription_id": own, "cause": "failed", "error": error, "late_checks": 0}
+            run |= {"started_at": at, "ended_at": at}
+    if run:
+        yield run

@@ -15,6 +15,7 @@ def prune(runtime: Runtime) -> None:
     keep, now = runtime.settings.retention, runtime.clock.now()
     steps: list[tuple[Callable[[Retention, datetime], int], timedelta | None]] = [
         (Retention.prune_changes, keep.changes),
+        (Retention.prune_outages, keep.changes),
         (Retention.prune_logs, keep.logs),
         (Retention.prune_model_calls, keep.logs and max(keep.logs, _SHORTEST_USAGE_LOG)),
         (partial(Retention.prune_snapshots, keep_evidence=keep.keeps_evidence), keep.snapshots),

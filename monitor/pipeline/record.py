@@ -10,6 +10,7 @@ from monitor.domain.errors import LeaseLostError
 from monitor.domain.events import SubscriptionFailing, SubscriptionRecovered
 from monitor.domain.schedule import format_duration
 from monitor.pipeline.check import Claim, Finding
+from monitor.pipeline.outages import ended_outages, record_outages
 from monitor.pipeline.pacing import next_check, next_retry
 from monitor.pipeline.routing import channels_owed, collects, targets
 from monitor.pipeline.spots import record_spots
@@ -83,6 +84,7 @@ def _is_quiet(finding: Finding, state: SubscriptionState) -> bool:
         and finding.memory is None
         and not (finding.verdict.prices or finding.screenshot or finding.session)
         and state.alert == finding.claim.state.alert
+        and not ended_outages(finding.claim.state, state, finding.claim.entry)
     )
 
 
@@ -125,6 +127,7 @@ def _record_one(
         tx.subscriptions.update(state.id, baseline_id=state.baseline_id)
     change_id = _record_change(runtime, tx, finding, state, now)
     _record_tracking(tx, finding, state, now)
+    record_outages(tx, claim.state, state, claim.entry)
     if finding.verdict.status != "unchanged":
         check_id = tx.checks.add(
             state.id,

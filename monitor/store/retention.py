@@ -16,6 +16,7 @@ from monitor.store.tables import (
     digest_items,
     messages,
     model_calls,
+    outages,
     snapshots,
     spots,
     subscriptions,
@@ -51,6 +52,9 @@ class Retention(Repository):
 
     def prune_model_calls(self, before: datetime) -> int:
         return self._delete(model_calls, model_calls.c.called_at < before)
+
+    def prune_outages(self, before: datetime) -> int:
+        return self._delete(outages, outages.c.ended_at < before)
 
     def prune_changes(self, before: datetime) -> int:
         is_item = digest_items.c.change_id == changes.c.id

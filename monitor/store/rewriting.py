@@ -17,8 +17,10 @@ from monitor.store.tables import (
     inbox_items,
     lessons,
     messages,
+    outages,
     page_texts,
     price_points,
+    reviews,
     search_queue,
     snapshots,
     spots,
@@ -33,6 +35,7 @@ _HISTORY = {
     checks: ("error", "ignored"),
     inbox_items: ("teaser",),
     lessons: ("patterns",),
+    outages: ("error",),
     page_texts: ("url", "title", "text"),
     price_points: ("label", "text"),
     spots: ("examples",),
@@ -56,6 +59,8 @@ class Rewriting(Repository):
             ids = self._rows(table, names, rewrite, table.c.subscription_id == subscription_id)
             if ids and table.name in search_queue.c:
                 self._connection.execute(search_queue.insert(), [{table.name: i} for i in ids])
+        own_changes = select(changes.c.id).where(changes.c.subscription_id == subscription_id)
+        self._rows(reviews, ("note",), rewrite, reviews.c.change_id.in_(own_changes))
 
     def events(self, rewrite: Rewrite) -> None:
         self._rows(messages, ("event",), rewrite)

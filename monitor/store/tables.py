@@ -282,6 +282,35 @@ inbox_items = table(
 )
 
 
+reviews = table(
+    "reviews",
+    Column("change_id", Id, ForeignKey("changes.id", ondelete="CASCADE"), nullable=False),
+    Column("flagged", Boolean, nullable=False),
+    Column("owner", AnyText, index=True),
+    Column("reviewed_at", UtcTime),
+    Column("reviewed_by", AnyText),
+    Column("note", AnyText),
+    Index("ux_reviews_change", "change_id", unique=True),
+    Index("ix_reviews_flagged", "flagged", "change_id"),
+)
+
+
+outages = table(
+    "outages",
+    Column(
+        "subscription_id", Id, ForeignKey("subscriptions.id", ondelete="CASCADE"), nullable=False
+    ),
+    Column("cause", Text, nullable=False),
+    Column("started_at", UtcTime, nullable=False),
+    Column("ended_at", UtcTime, nullable=False, index=True),
+    Column("error", AnyText),
+    Column("late_checks", Integer, nullable=False),
+    # For a missed period, the seconds between the checks on either side of its start.
+    Column("spacing", BigInteger),
+    Index("ix_outages_subscription", "subscription_id", "ended_at"),
+)
+
+
 lessons = table(
     "lessons",
     link("subscription_id", "subscriptions"),
