@@ -1,12 +1,13 @@
 """Changes as something to read: listed, searched, opened, and marked as read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from monitor.domain.document import BeforeAndAfter
 from monitor.domain.errors import no_such
 from monitor.domain.summary import IMPORTANCES, Importance
+from monitor.history.period import ALWAYS, Period
 from monitor.history.tags import names_tagged
 from monitor.runtime.runtime import Runtime
 from monitor.store.browser import Screenshots
@@ -14,11 +15,13 @@ from monitor.store.changes import Change
 from monitor.store.checks import LoggedCheck
 from monitor.store.inbox import Inbox, InboxItem, Scope
 from monitor.store.repository import batches
+from monitor.store.reviews import Reviews
 
 Sort = Literal["newest", "importance"]
 
 MOST_COUNTED = 1000
 _AT_ONCE = 5000
+_MOST_OWNERS = 200
 # Sorted by importance, a cursor is the importance's number times this, plus the change's id.
 _IDS = 10**14
 
@@ -31,6 +34,12 @@ class InboxFilter:
     unread: bool = False
     query: str = ""
     min_importance: Importance = "low"
+    period: Period = ALWAYS
+    flagged: bool | None = None
+    reviewed: bool | None = None
+    owner: str | None = None
+    names: tuple[str, ...] = ()
+    """These subscriptions, along with any that have the tag."""
 
     @property
     def importances(self) -> tuple[Importance, ...]:
@@ -111,11 +120,26 @@ def mark_read(runtime: Runtime, change_ids: Sequence[int], *, read: bool = True)
 
 def mark_all_read(runtime: Runtime, only: InboxFilter, *, up_to: int | None = None) -> int:
     """`up_to` is the newest change that the reader saw: what came since stays unread."""
-    only, before, marked = replace(only, unread=True), None if up_to is None else up_to + 1, 0
+    found = all_ids(runtime, replace(only, unread=True), None if up_to is None else up_to + 1)
+    return sum(mark_read(runtime, ids) for ids in found)
+
+
+def all_ids(runtime: Runtime, only: InboxFilter, before: int | None = None) -> Iterator[list[int]]:
+    """Newest first, some thousands at a time."""
     while ids := _find(runtime, only, only.importances, before, _AT_ONCE):
-        marked += mark_read(runtime, ids)
+        yield ids
         before = ids[-1]
-    return marked
+
+
+def names_within(runtime: Runtime, only: InboxFilter) -> list[str] | None:
+    """None if neither names nor a tag narrow it."""
+    tagged = names_tagged(runtime, only.tag)
+    return [*only.names, *(tagged or ())] if only.names else tagged
+
+
+def list_owners(runtime: Runtime) -> Sequence[str]:
+    with runtime.database.read() as tx:
+        return tx.of(Reviews).owners(_MOST_OWNERS)
 
 
 def _by_importance(
@@ -142,10 +166,15 @@ def _find(
     """Ids, newest first."""
     scope = Scope(
         only.subscription_id,
-        names_tagged(runtime, only.tag),
+        names_within(runtime, only),
         unread=only.unread,
         before=before,
         importances=None if importances == IMPORTANCES else importances,
+        since=only.period.since,
+        until=only.period.until,
+        flagged=only.flagged,
+        reviewed=only.reviewed,
+        owner=only.owner,
     )
     if not only.query.strip():
         with runtime.database.read() as tx:

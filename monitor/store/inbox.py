@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from monitor.domain.changes import Notice
 from monitor.domain.events import Source
 from monitor.domain.summary import Importance, Teaser
 from monitor.store.overview import named_any
 from monitor.store.repository import Repository, decode
-from monitor.store.tables import changes, inbox_items, subscriptions
+from monitor.store.reviews import REVIEW_COLUMNS, Review, review_in
+from monitor.store.subscriptions import belongs_to
+from monitor.store.tables import changes, inbox_items, reviews, subscriptions
 
 _c = inbox_items.c
 
@@ -21,6 +23,8 @@ class InboxItem:
     id: int
     """The change's."""
     subscription_id: int
+    """For a page of a site, the site's."""
+    page_id: int | None
     name: str
     """The subscription's name today. `source` has it as it was."""
     source: Source
@@ -30,6 +34,7 @@ class InboxItem:
     notices: tuple[Notice, ...]
     teaser: Teaser | None
     """None while the summary is owed."""
+    review: Review
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,11 @@ class Scope:
     before: int | None = None
     importances: Sequence[Importance] | None = None
     """A change counts as medium until it has its summary."""
+    since: datetime | None = None
+    until: datetime | None = None
+    flagged: bool | None = None
+    reviewed: bool | None = None
+    owner: str | None = None
 
 
 class Inbox(Repository):
@@ -54,16 +64,20 @@ class Inbox(Repository):
     def items(self, ids: Sequence[int]) -> list[InboxItem]:
         """Newest first."""
         query = (
-            select(inbox_items, subscriptions.c.name, changes.c.source, changes.c.notices)
+            select(inbox_items, subscriptions.c.name, subscriptions.c.site_id, *REVIEW_COLUMNS)
+            .add_columns(changes.c.source, changes.c.notices)
+            .select_from(inbox_items)
             .join(changes, changes.c.id == _c.change_id)
             .join(subscriptions, subscriptions.c.id == _c.subscription_id)
+            .outerjoin(reviews, reviews.c.change_id == _c.change_id)
             .where(_c.change_id.in_(ids))
             .order_by(_c.change_id.desc())
         )
         return [
             InboxItem(
                 row.change_id,
-                row.subscription_id,
+                row.site_id or row.subscription_id,
+                row.site_id and row.subscription_id,
                 row.name,
                 decode(Source, row.source),
                 row.detected_at,
@@ -71,6 +85,7 @@ class Inbox(Repository):
                 row.unit_count,
                 tuple(row.notices),
                 decode(Teaser, row.teaser) if row.teaser else None,
+                review_in(row),
             )
             for row in self._connection.execute(query)
         ]
@@ -94,7 +109,7 @@ class Inbox(Repository):
     def _within(self, scope: Scope) -> list[ColumnElement[bool]]:
         conditions = []
         if scope.subscription_id is not None:
-            conditions.append(_c.subscription_id == scope.subscription_id)
+            conditions.append(belongs_to(_c.subscription_id, scope.subscription_id))
         if scope.names is not None:
             named = select(subscriptions.c.id).where(named_any(self._connection, scope.names))
             conditions.append(_c.subscription_id.in_(named))
@@ -106,4 +121,20 @@ class Inbox(Repository):
             conditions.append(_c.importance.in_(scope.importances))
         if scope.before is not None:
             conditions.append(_c.change_id < scope.before)
+        if scope.since is not None:
+            conditions.append(_c.detected_at >= scope.since)
+        if scope.until is not None:
+            conditions.append(_c.detected_at <= scope.until)
+        if scope.flagged is not None:
+            conditions.append(_has_review(reviews.c.flagged == True, scope.flagged))  # noqa: E712
+        if scope.reviewed is not None:
+            conditions.append(_has_review(reviews.c.reviewed_at.is_not(None), scope.reviewed))
+        if scope.owner is not None:
+            conditions.append(_has_review(func.lower(reviews.c.owner) == func.lower(scope.owner)))
         return conditions
+
+
+def _has_review(test: ColumnElement[bool], wanted: bool = True) -> ColumnElement[bool]:
+    if wanted:
+        return _c.change_id.in_(select(reviews.c.change_id).where(test))
+    return ~exists().where(reviews.c.change_id == _c.change_id, test)

@@ -1,5 +1,6 @@
 """What people noted about a change. One that nobody has touched has no row."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
@@ -24,6 +25,10 @@ class Review:
 
     def __bool__(self) -> bool:
         return self != Review()
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(ascii(self).encode()).hexdigest()[:16]
 
 
 REVIEW_COLUMNS = [_c[field.name] for field in fields(Review)]

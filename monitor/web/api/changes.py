@@ -1,9 +1,9 @@
-"""Changes, and whether they have been read."""
+"""Changes, and whether they have been read and reviewed."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
 from monitor.domain.changes import ChangeKind, Form, Notice
@@ -11,6 +11,8 @@ from monitor.domain.errors import NotFoundError
 from monitor.domain.summary import Importance, SummaryResponse
 from monitor.history import inbox
 from monitor.history.inbox import screenshots_of_change
+from monitor.history.period import parse_period
+from monitor.manage import reviews
 from monitor.store.inbox import InboxItem
 from monitor.web.api.shapes import (
     Id,
@@ -53,8 +55,29 @@ class IgnoredDifference(Output):
 class Source(Output):
     id: int
     name: str
-    url: str
+    url: str = Field(description="For a site, the page's.")
     tags: list[str]
+    page_id: int | None = Field(description="For a site, the page's id.")
+
+
+class Review(Output):
+    flagged: bool
+    owner: Text | None
+    note: Text | None
+    reviewed_at: datetime | None = Field(description="Null until it is marked as reviewed.")
+    reviewed_by: Text | None
+
+
+class ReviewEdit(Input):
+    """Keys that are left out stay as they are. Null or an empty text removes a text."""
+
+    flagged: bool = False
+    owner: Text | None = Field(None, max_length=reviews.LONGEST["owner"])
+    note: Text | None = Field(None, max_length=reviews.LONGEST["note"])
+    reviewed: bool = Field(False, description="True records the time, and marks it as read.")
+    reviewed_by: Text | None = Field(
+        None, max_length=reviews.LONGEST["reviewed_by"], description="Goes with `reviewed: true`."
+    )
 
 
 class Point(Output):
@@ -75,6 +98,7 @@ class ChangeOutline(Output):
     total_changes: int
     notices: list[Notice]
     irrelevant_because: str | None
+    review: Review
 
 
 class Change(ChangeOutline):
@@ -89,26 +113,49 @@ class Change(ChangeOutline):
 
 
 class Everything(Input):
-    up_to: Id = Field(description="The newest change to mark.")
     tag: Words | None = None
     subscription_id: Id | None = None
     q: Words = ""
     min_importance: Importance = "low"
+    since: Words | None = None
+    until: Words | None = None
+    flagged: bool | None = None
+    reviewed: bool | None = None
+    owner: Words | None = None
+    up_to: Id = Field(description="The newest change to mark.")
 
 
-@router.get("/changes")
-def list_changes(
+_When = Annotated[Words | None, Query(description="A date, a time, or a duration such as `7d`.")]
+
+
+def _filter(
     runtime: CurrentRuntime,
-    window: Window,
+    *,
     tag: Words | None = None,
     subscription_id: Id | None = None,
     unread: Annotated[bool, Query(description="Only those that are unread.")] = False,
     q: Annotated[Words, Query(description="Words to search for.")] = "",
     min_importance: Importance = "low",
-    sort: inbox.Sort = "newest",
+    since: _When = None,
+    until: _When = None,
+    flagged: bool | None = None,
+    reviewed: bool | None = None,
+    owner: Words | None = None,
+) -> inbox.InboxFilter:
+    period = parse_period(since, until, now=runtime.clock.now(), zone=runtime.settings.zone)
+    return inbox.InboxFilter(
+        tag, subscription_id, unread, q, min_importance, period, flagged, reviewed, owner
+    )
+
+
+Filter = Annotated[inbox.InboxFilter, Depends(_filter)]
+
+
+@router.get("/changes")
+def list_changes(
+    runtime: CurrentRuntime, window: Window, only: Filter, sort: inbox.Sort = "newest"
 ) -> Listing[ChangeOutline]:
     """Newest first, also within each importance. One that has no summary yet counts as medium."""
-    only = inbox.InboxFilter(tag, subscription_id, unread, q, min_importance)
     page = inbox.list_changes(runtime, only, sort=sort, before=window.cursor, limit=window.limit)
     return listing(map(_outline, page.items), page.next_cursor)
 
@@ -127,6 +174,12 @@ def get_change(runtime: CurrentRuntime, id: PathId) -> Change:
         point_sources=[list(source.units) for source in (summary.sources if summary else ())],
         held_back=list(summary.held_back if summary else ()),
     )
+
+
+@router.patch("/changes/{id}/review")
+def edit_review(runtime: CurrentRuntime, id: PathId, body: ReviewEdit) -> Review:
+    given = {key: "" if new is None else new for key, new in body if key in body.model_fields_set}
+    return Review.model_validate(reviews.edit_review(runtime, id, cast(reviews.Edit, given)))
 
 
 @router.get(
@@ -150,9 +203,7 @@ def mark_read(runtime: CurrentRuntime, body: Ids | Everything) -> None:
     if isinstance(body, Ids):
         inbox.mark_read(runtime, body.ids)
     else:
-        only = inbox.InboxFilter(
-            body.tag, body.subscription_id, query=body.q, min_importance=body.min_importance
-        )
+        only = _filter(runtime, **body.model_dump(exclude={"up_to"}))
         inbox.mark_all_read(runtime, only, up_to=body.up_to)
 
 
@@ -166,7 +217,11 @@ def _outline(item: InboxItem) -> ChangeOutline:
     return ChangeOutline(
         id=item.id,
         subscription=Source(
-            id=item.subscription_id, name=item.name, url=source.url, tags=list(source.tags)
+            id=item.subscription_id,
+            name=item.name,
+            url=source.url,
+            tags=list(source.tags),
+            page_id=item.page_id,
         ),
         detected_at=item.at,
         unread=item.unread,
@@ -177,4 +232,5 @@ def _outline(item: InboxItem) -> ChangeOutline:
         total_changes=item.unit_count,
         notices=list(item.notices),
         irrelevant_because=teaser.irrelevant_because if teaser else None,
+        review=Review.model_validate(item.review),
     )

@@ -1,28 +1,45 @@
-"""One change with all that stands behind it, and teaching from it."""
+"""One change with all that stands behind it, its review, and teaching from it."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
+from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from monitor.content.noise.lessons import standing_positions
 from monitor.domain.changes import ChangeUnit
-from monitor.domain.errors import no_such
+from monitor.domain.errors import ConflictError, no_such
 from monitor.history import inbox
 from monitor.history.inbox import screenshots_of_change
 from monitor.history.prices import ruled_by_prices
 from monitor.history.search import matching_units
 from monitor.history.timeline import open_check
-from monitor.manage import lessons
+from monitor.manage import lessons, reviews
 from monitor.runtime.runtime import Runtime
 from monitor.store.checks import LoggedCheck
+from monitor.store.inbox import InboxItem
+from monitor.text.translation import Translator
 from monitor.web.deps import CurrentRuntime
 from monitor.web.pages.brief import points_of
-from monitor.web.pages.rendering import Back, Id, Number, Words, go_to, one_page, page
+from monitor.web.pages.rendering import (
+    Back,
+    Id,
+    Number,
+    Words,
+    go_to,
+    is_partial,
+    one_page,
+    page,
+    translator_of,
+)
 
 router = APIRouter()
 
 _UNITS, _UNITS_TO_PRINT = 100, 2000
+_REVIEWER_COOKIE, _REVIEWER_KEPT = "monitor_reviewer", 365 * 86400
+
+Action = Literal["save", "flag", "unflag", "review", "reopen"]
+Typed = Annotated[str, Form()]
 
 
 @router.get("/changes/{change_id}")
@@ -51,6 +68,7 @@ def change_page(
         request,
         "change.html",
         opened=opened,
+        **getattr(request.state, "refused_review", None) or _review_form(request, opened.item),
         points=points,
         chosen=chosen,
         query=q if matching else "",
@@ -65,6 +83,58 @@ def change_page(
         pictures=screenshots_of_change(runtime, change_id),
         **_teaching(runtime, check, change.units, ignored, doubtful),
     )
+
+
+@router.post("/changes/{change_id}/review")
+def save_review(
+    request: Request,
+    runtime: CurrentRuntime,
+    change_id: Id,
+    action: Annotated[Action, Form()] = "save",
+    owner: Typed = "",
+    note: Typed = "",
+    reviewed_by: Typed = "",
+    seen: Typed = "",
+) -> Response:
+    edit, t = reviews.Edit(owner=owner, note=note), translator_of(request)
+    if action in ("flag", "unflag"):
+        edit["flagged"] = action == "flag"
+    elif action != "save":
+        edit["reviewed"] = action == "review"
+        edit["reviewed_by"] = reviewed_by if action == "review" else ""
+    try:
+        review = reviews.edit_review(runtime, change_id, edit, seen=seen or None)
+    except reviews.TooLongError as error:
+        status, problems = 422, [_too_long(t, key) for key, _ in error.problems]
+    except ConflictError:
+        again = t.gettext(
+            "Someone else has just saved what stands above. Send yours again to replace it."
+        )
+        status, problems = 409, [again]
+    else:
+        response = go_to(f"/changes/{change_id}")
+        if action == "review" and review.reviewed_by:
+            name = quote(review.reviewed_by)
+            response.set_cookie(_REVIEWER_COOKIE, name, _REVIEWER_KEPT, httponly=True)
+        return response
+    typed = {"owner": owner, "note": note, "reviewed_by": reviewed_by}
+    request.state.refused_review = {"typed": typed, "problems": problems}
+    refused = change_page(request, runtime, change_id)
+    # The script shows only a page that came with 200.
+    refused.status_code = 200 if is_partial(request) else status
+    return refused
+
+
+def _review_form(request: Request, item: InboxItem) -> dict[str, Any]:
+    name = unquote(request.cookies.get(_REVIEWER_COOKIE, ""))
+    typed = {"owner": item.review.owner or "", "note": item.review.note or "", "reviewed_by": name}
+    return {"typed": typed, "problems": []}
+
+
+def _too_long(t: Translator, key: str) -> str:
+    if key == "note":
+        return t.gettext("A note may have {n:,} characters at most.", n=reviews.LONGEST[key])
+    return t.gettext("A name may have {n:,} characters at most.", n=reviews.LONGEST[key])
 
 
 @router.get("/changes/{change_id}/screenshots/{side}")

@@ -1,12 +1,13 @@
 """The front page: the news itself."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from monitor.domain.summary import Importance
 from monitor.history import inbox
 from monitor.history.inbox import InboxFilter
+from monitor.history.period import ALWAYS, parse_period
 from monitor.history.spots import list_doubts
 from monitor.history.tags import all_tags
 from monitor.history.timeline import count_subscriptions, one_subscription
@@ -29,13 +30,29 @@ _DOUBTS_FOLDED, _DOUBTS_A_PAGE = 10, 20
 
 
 async def _filter(
+    runtime: CurrentRuntime,
     tag: Words = "",
     subscription: OptionalId = None,
     unread: bool = False,
     q: Words = "",
     min_importance: Importance = "low",
+    since: Words = "",
+    until: Words = "",
+    flagged: bool = False,
+    reviewed: Literal["", "yes", "no"] = "",
+    owner: Words = "",
 ) -> InboxFilter:
-    return InboxFilter(tag or None, subscription, unread, q.strip(), min_importance)
+    return InboxFilter(
+        tag or None,
+        subscription,
+        unread,
+        q.strip(),
+        min_importance,
+        parse_period(since, until, now=runtime.clock.now(), zone=runtime.settings.zone),
+        flagged or None,
+        reviewed == "yes" if reviewed else None,
+        owner or None,
+    )
 
 
 Filter = Annotated[InboxFilter, Depends(_filter)]
@@ -57,7 +74,8 @@ def front_page(
     found = inbox.list_changes(runtime, only, sort=sort, before=before)
     least = None if only.min_importance == "low" else only.min_importance
     doubts = None
-    if not (before or only.query or least == "high"):
+    is_sifted = only.period != ALWAYS or only.flagged or only.owner or only.reviewed is not None
+    if not (before or only.query or least == "high" or is_sifted):
         doubts = list_doubts(
             runtime,
             limit=_DOUBTS_FOLDED,
@@ -77,6 +95,9 @@ def front_page(
         only=only,
         before=before,
         chosen=chosen,
+        sifted={key: request.query_params.get(key) for key in ("since", "until", "reviewed")},
+        is_sifted=is_sifted,
+        owners=inbox.list_owners(runtime),
         tags=all_tags(runtime),
         counts=count_subscriptions(runtime),
         feed=link("/feed.atom", tag=only.tag, min_importance=least, token=token),

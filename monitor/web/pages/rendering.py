@@ -58,6 +58,7 @@ def templates() -> Environment:
     environment.filters.update(
         host=text.host_of,
         labelled=text.labelled,
+        page_name=text.page_name,
         beyond=brief.beyond,
         opens_with=brief.opens_with,
         clauses=redline.clauses,
@@ -69,7 +70,7 @@ def templates() -> Environment:
         sparkline=sparkline,
         condition=subscription_condition,
     )
-    environment.tests["overruled"] = is_overruled
+    environment.tests.update(overruled=is_overruled, date_field=text.fits_date_field)
     languages = [(code, language.own_name) for code, language in LANGUAGES.items()]
     environment.globals.update(
         link=link, redline=redline.redline, most_counted=MOST_COUNTED, languages=languages

@@ -1,5 +1,6 @@
 """Text from pages and models, made fit to show."""
 
+import re
 from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
 
@@ -50,6 +51,15 @@ def labelled(urls: Iterable[str]) -> list[tuple[str, str]]:
             page = unquote(urlsplit(url).path).rstrip("/").rpartition("/")[2]
             links.setdefault(url, clip(f"/{page}", _LABEL) if host in links.values() else host)
     return list(links.items())
+
+
+def page_name(url: str) -> str:
+    """What tells a page from the others of its site."""
+    return unquote("/" + url.partition("://")[2].partition("/")[2])
+
+
+def fits_date_field(text: str) -> bool:
+    return re.fullmatch(r"(\d{4}-\d\d-\d\d)?", text) is not None
 
 
 def sentence(message: str) -> str:

@@ -32,6 +32,11 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (event.target.matches("input:not([type=checkbox], [type=radio]), textarea, select")) {
     if (event.key === "Escape") event.target.blur();
+    // In a form with several buttons, Enter presses the one that belongs to the field.
+    if (event.key === "Enter" && event.target.dataset.enter) {
+      event.preventDefault();
+      document.getElementById(event.target.dataset.enter).click();
+    }
     return;
   }
   const row = event.target.closest("[data-row]");
@@ -41,8 +46,9 @@ document.addEventListener("keydown", (event) => {
   const target = targetOf(key, row);
   if (!target) return;
   event.preventDefault();
-  if (target.type === "search") target.focus();
-  else target.click();
+  if (!target.matches("input, textarea")) return target.click();
+  target.closest("details")?.setAttribute("open", "");
+  target.focus();
 });
 
 document.addEventListener("click", ({ target }) => {
