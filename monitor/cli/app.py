@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli import check, data, files, importing, records, research, serve, setup
+from monitor.cli import check, data, files, importing, records, report, research, serve, setup
 from monitor.cli.options import Config
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "digest": check.digest,
     "list": records.list_,
     "history": records.history,
+    "report": report.report,
     "deliveries": records.deliveries,
     "usage": records.usage,
     **research.COMMANDS,

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pydantic import ValidationError
 
@@ -182,12 +182,18 @@ def _give(path: Path, like: os.stat_result) -> None:
 
 
 def _replace(target: Path, text: str) -> None:
+    with replacing(target) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[IO[bytes]]:
     """Readers see the old file or the new one. A new file is its owner's alone."""
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
     temporary = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(text.encode())
+            yield file
             file.flush()
             os.fsync(descriptor)
         if target.exists():

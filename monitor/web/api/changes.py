@@ -1,5 +1,6 @@
 """Changes, and whether they have been read and reviewed."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal, cast
 
@@ -14,6 +15,7 @@ from monitor.history.inbox import screenshots_of_change
 from monitor.history.period import parse_period
 from monitor.manage import reviews
 from monitor.store.inbox import InboxItem
+from monitor.text.translation import Translator
 from monitor.web.api.shapes import (
     Id,
     Ids,
@@ -27,6 +29,7 @@ from monitor.web.api.shapes import (
     listing,
 )
 from monitor.web.deps import CurrentRuntime
+from monitor.web.pages.report.files import MEDIA_TYPES, Format, download
 
 router = APIRouter(tags=["changes"])
 
@@ -195,6 +198,23 @@ def get_screenshot(
     if picture is None:
         raise NotFoundError(f"there is no screenshot from {side} change {id}")
     return Response(picture.image, media_type=picture.media_type)
+
+
+@router.get(
+    "/report",
+    response_class=Response,
+    responses={200: {"content": {kind.partition(";")[0]: {} for kind in MEDIA_TYPES.values()}}},
+)
+def get_report(
+    runtime: CurrentRuntime,
+    only: Filter,
+    name: Annotated[list[Words] | None, Query(description="A subscription. May repeat.")] = None,
+    format: Format = "html",
+    language: Annotated[Words | None, Query(description="Default: the configured one.")] = None,
+) -> Response:
+    """One file with the changes that these filters let through, and the periods without checks."""
+    t = Translator(language or runtime.settings.language, runtime.settings.zone)
+    return download(runtime, replace(only, names=tuple(name or ())), format, t)
 
 
 @router.post("/changes/read", status_code=204)

@@ -22,7 +22,9 @@ from monitor.web.pages.rendering import (
     is_partial,
     link,
     page,
+    translator_of,
 )
+from monitor.web.pages.report.files import Format, download
 
 router = APIRouter()
 
@@ -102,6 +104,13 @@ def front_page(
         counts=count_subscriptions(runtime),
         feed=link("/feed.atom", tag=only.tag, min_importance=least, token=token),
     )
+
+
+@router.get("/report")
+def download_report(
+    request: Request, runtime: CurrentRuntime, only: Filter, format: Format = "html"
+) -> Response:
+    return download(runtime, only, format, translator_of(request))
 
 
 @router.get("/doubts")

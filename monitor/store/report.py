@@ -1,0 +1,50 @@
+"""What a report needs to know of all its changes and pages before it reads any one of them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+
+from monitor.store.overview import named_any
+from monitor.store.repository import Repository, batches
+from monitor.store.subscriptions import belongs_to
+from monitor.store.tables import changes, inbox_items, reviews, subscriptions
+
+
+class ChangeHead(NamedTuple):
+    id: int
+    subscription_id: int
+    same_as: int | None
+    old_snapshot_id: int | None
+    new_snapshot_id: int | None
+    flagged: bool | None
+    reviewed_at: datetime | None
+
+
+class Reporting(Repository):
+    def heads(self, ids: Sequence[int]) -> list[ChangeHead]:
+        own = (changes.c[name] for name in ChangeHead._fields[:-2])
+        query = select(*own, reviews.c.flagged, reviews.c.reviewed_at).outerjoin(reviews)
+        return [
+            ChangeHead._make(row)
+            for batch in batches(ids)
+            for row in self._connection.execute(query.where(changes.c.id.in_(batch)))
+        ]
+
+    def added_at(
+        self, subscription_id: int | None, names: Sequence[str] | None
+    ) -> dict[int, datetime]:
+        """By id, for these subscriptions and every address that was found on their sites."""
+        query = select(subscriptions.c.id, subscriptions.c.created_at)
+        if subscription_id is not None:
+            query = query.where(belongs_to(subscriptions.c.id, subscription_id))
+        if names is not None:
+            query = query.where(named_any(self._connection, names))
+        return {row.id: row.created_at for row in self._connection.execute(query)}
+
+    def change_counts(self, since: datetime, until: datetime) -> dict[int, int]:
+        item = inbox_items.c
+        query = select(item.subscription_id, func.count().label("changes"))
+        query = query.where(item.detected_at.between(since, until)).group_by(item.subscription_id)
+        return {row.subscription_id: row.changes for row in self._connection.execute(query)}
