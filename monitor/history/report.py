@@ -35,7 +35,9 @@ class Section:
         """Each is one edit, with a change for every page that it was made on."""
         stories = defaultdict(list)
         for head in self.heads:
-            stories[head.same_as or head.id].append(head)
+            # Pages that came or went together are told together, but each says something else.
+            is_whole = any(notice.startswith("page_") for notice in head.notices)
+            stories[head.id if is_whole else head.same_as or head.id].append(head)
         return list(stories.values())
 
 

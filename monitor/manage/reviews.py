@@ -7,6 +7,7 @@ from typing import TypedDict
 from monitor.domain.errors import ConflictError, InvalidEntryError, no_such
 from monitor.runtime.runtime import Runtime
 from monitor.store.inbox import Inbox
+from monitor.store.repository import batches
 from monitor.store.reviews import Review, Reviews
 
 LONGEST = {"owner": 100, "reviewed_by": 100, "note": 4000}
@@ -32,15 +33,15 @@ def edit_review(runtime: Runtime, change_id: int, edit: Edit, *, seen: str | Non
     edit = _tidied(edit)
     with runtime.database.write() as tx:
         tx.wait_for_others()
-        items = tx.of(Inbox).items([change_id])
-        if not items:
+        before = tx.of(Reviews).get(change_id)
+        if before is None:
             raise no_such("change", change_id)
-        if seen not in (None, items[0].review.version):
+        if seen not in (None, before.version):
             raise ConflictError("someone else has edited this review meanwhile")
-        review = _edited(items[0].review, edit, runtime.clock.now())
-        tx.of(Reviews).put(change_id, review)
-        if edit.get("reviewed"):
-            tx.of(Inbox).set_unread([change_id], False)
+        review = _edited(before, edit, runtime.clock.now())
+        story = tx.of(Reviews).put(change_id, review)
+        for some in batches(sorted(story) if edit.get("reviewed") else []):
+            tx.of(Inbox).set_unread(some, False)
     return review
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
+from monitor.domain.changes import Notice
 from monitor.store.overview import named_any
 from monitor.store.repository import Repository, batches
 from monitor.store.subscriptions import belongs_to
@@ -16,6 +17,7 @@ class ChangeHead(NamedTuple):
     id: int
     subscription_id: int
     same_as: int | None
+    notices: list[Notice]
     old_snapshot_id: int | None
     new_snapshot_id: int | None
     flagged: bool | None

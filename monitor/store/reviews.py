@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, func, select
 
 from monitor.store.repository import Repository
-from monitor.store.tables import reviews
+from monitor.store.tables import changes, reviews
 
 _c = reviews.c
 
@@ -40,10 +40,25 @@ def review_in(row: Row[Any]) -> Review:
 
 
 class Reviews(Repository):
-    def put(self, change_id: int, review: Review) -> None:
-        self._connection.execute(reviews.delete().where(_c.change_id == change_id))
+    def get(self, change_id: int) -> Review | None:
+        """None if there is no such change."""
+        query = select(*REVIEW_COLUMNS).select_from(changes.outerjoin(reviews))
+        row = self._connection.execute(query.where(changes.c.id == change_id)).first()
+        return None if row is None else review_in(row)
+
+    def put(self, change_id: int, review: Review) -> list[int]:
+        """For every page of the change's story, as each is pruned by itself. Returns their ids."""
+        c = changes.c
+        first = self._connection.scalar(
+            select(func.coalesce(c.same_as, c.id)).where(c.id == change_id)
+        )
+        story = select(c.id).where((c.id == first) | (c.same_as == first))
+        ids = list(self._connection.scalars(story))
+        self._connection.execute(reviews.delete().where(_c.change_id.in_(story)))
         if review:
-            self._insert(reviews, change_id=change_id, **asdict(review))
+            rows = [{"change_id": one, **asdict(review)} for one in ids]
+            self._connection.execute(reviews.insert(), rows)
+        return ids
 
     def owners(self, most: int) -> Sequence[str]:
         query = select(_c.owner).where(_c.owner.is_not(None)).distinct().order_by(_c.owner)

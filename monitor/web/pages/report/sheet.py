@@ -97,10 +97,12 @@ class Sheet:
     def _add(self, **values: str | datetime | None) -> None:
         """What is too long for its cell goes on in further rows."""
         cut = {key: _CELLFUL.findall(self._text(value)) for key, value in values.items() if value}
-        again = {key: cut[key][0] for key in ("subscription", "change") if key in cut}
+        again: dict[str, str] = {
+            key: own[0] for key, own in cut.items() if key in ("subscription", "change")
+        }
         for pieces in zip_longest(*cut.values()):
             row = {key: piece for key, piece in zip(cut, pieces, strict=True) if piece}
-            row = {"type": "continued", **again, **row}
+            row = {"type": "continued"} | again | row
             self._rows.writerow({key: _as_text(text) for key, text in row.items()})
 
     def _text(self, value: str | datetime) -> str:
