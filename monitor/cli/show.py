@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from monitor.cli.output import counted, printable
-from monitor.domain.changes import ChangeUnit, CheckResult, Ignored
+from monitor.domain.changes import ChangeUnit, CheckResult, Ignored, came_or_went
 from monitor.domain.summary import Summary
 
 _COLOURS = {
@@ -85,6 +85,8 @@ def show_result(
     notes = [result.error] if result.error else []
     if result.change_id:
         notes.append(f"change {result.change_id}")
+    if same_as := summary and summary.same_as:
+        notes.append(f"the same edit as change {same_as}")
     if result.ignored:
         doubtful = sum(one.doubtful for one in result.ignored)
         share = f" ({doubtful} doubtful)" if doubtful else ""
@@ -93,6 +95,8 @@ def show_result(
     status.pad_right(10 - len(result.status))
     note = text(f"  {', '.join(notes)}" if notes else "", "" if result.error else "dim")
     line(text(prefix, "dim"), status, text(result.name, "bold"), note)
+    if same_as and not whole:
+        return
     if summary is not None:
         _show_summary(summary, result.url)
     if "items_may_be_missed" in result.notices:
@@ -101,6 +105,10 @@ def show_result(
         )
     # After a brief, a few units add their exact words. Many would bury it.
     units = result.changes if whole else _not_quoted(result.changes, summary)
+    if came_or_went(result.notices):
+        for unit in units if whole else ():
+            line(unit.new or unit.old or "", indent=2)
+        units = ()
     shown = units if whole or len(units) <= _UNITS_SHOWN else ()
     for unit in shown:
         _show_unit(unit, with_links=whole)

@@ -1,7 +1,8 @@
 """What differs between two versions of a page, and what one check came to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 ChangeKind = Literal["added", "changed", "deleted"]
 CheckStatus = Literal["baseline", "unchanged", "noise", "changed", "failed"]
@@ -60,6 +61,42 @@ class Ignored:
     urls: tuple[str, ...] = field(default=(), compare=False)
     """With `heading`, given only where it is doubtful or learned."""
     spot: Spot = field(default=(), compare=False)
+
+
+class Edit(NamedTuple):
+    """What makes units of two pages the same edit."""
+
+    kind: ChangeKind
+    old: str | None
+    new: str | None
+    lead_in: str | None
+    moved_from: str | None
+    urls: tuple[str, ...]
+
+
+def edit_of(unit: ChangeUnit) -> Edit:
+    # What stands above a footer differs from page to page, and gives it no meaning.
+    lead_in, urls = unit.lead_in if unit.in_main else None, unit.urls * (unit.old == unit.new)
+    return Edit(unit.kind, unit.old, unit.new, lead_in, unit.moved_from, urls)
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """The positions of a change's units that other pages of its site have too."""
+
+    told: tuple[int, ...] = ()
+    """Another story tells these."""
+    untold: tuple[int, ...] = ()
+    """No page has only these, so this change tells them, after its own."""
+
+
+def page_notice(notices: Iterable[Notice]) -> Notice | None:
+    return next((one for one in notices if one != "items_may_be_missed"), None)
+
+
+def came_or_went(notices: Iterable[Notice]) -> bool:
+    """Then the change's units are the page's whole text, and no edits."""
+    return page_notice(notices) in ("page_added", "page_gone")
 
 
 def unit_json(unit: ChangeUnit) -> dict[str, Any]:

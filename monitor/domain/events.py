@@ -7,7 +7,7 @@ from typing import Literal
 
 from monitor.domain.changes import ChangeUnit, Notice
 from monitor.domain.spots import Example
-from monitor.domain.summary import Summary
+from monitor.domain.summary import Importance, Summary
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,16 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class StoryPage:
+    """One of the pages of a site whose changes are told as one story."""
+
+    change_id: int
+    source: Source
+    importance: Importance = "medium"
+    """Its own, among pages that came or went."""
+
+
+@dataclass(frozen=True, slots=True)
 class ChangeDetected:
     change_id: int
     source: Source
@@ -33,6 +43,8 @@ class ChangeDetected:
     notices: tuple[Notice, ...] = ()
     point_numbers: tuple[int | None, ...] = ()
     """Once a channel's filters have chosen the points: each one's number on the change's page."""
+    pages: tuple[StoryPage, ...] = ()
+    """If the story is of several. Where those came or went, `units` has one for each."""
     type: Literal["change.detected"] = "change.detected"
 
 

@@ -1,5 +1,6 @@
 """Places on a page whose differences were set aside, and which readers are shown all the same."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -7,6 +8,7 @@ from monitor.domain.changes import Ignored
 
 FAMILIAR_FOR = timedelta(days=7)
 """For this long after a digest has told a doubtful difference, its like is no news."""
+MOST_PAGES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,3 +25,12 @@ class Example:
     """A hash, which is the same for differences that are alike but for their figures."""
     only_figures: bool
     moves: int = 1
+    page_url: str | None = None
+    """On a site, where it was last found."""
+    page_ids: tuple[int, ...] = ()
+    """On a site, the first `MOST_PAGES` on which it was found."""
+
+
+def pages_with(examples: Iterable[Example]) -> int:
+    """On how many pages of a site. Counting stops at `MOST_PAGES`."""
+    return min(len({page for one in examples for page in one.page_ids}), MOST_PAGES)

@@ -70,6 +70,8 @@ class Summary:
     """Set when the model judged the whole change to be outside the subscription's goal."""
     held_back: tuple[str, ...] = ()
     """The headlines of the stories and items that were outside the goal."""
+    same_as: int | None = None
+    """The change that tells the same edit, which was made on another page of the site."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +91,8 @@ class Teaser:
     irrelevant_because: str | None = None
     verdict: str = ""
     importance: Importance = "medium"
+    page_count: int = 0
+    """If it tells a story of several pages of a site."""
 
     def __post_init__(self) -> None:
         if self.points and not self.verdict:

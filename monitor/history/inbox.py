@@ -6,6 +6,7 @@ from typing import Literal
 
 from monitor.domain.document import BeforeAndAfter
 from monitor.domain.errors import no_such
+from monitor.domain.events import StoryPage
 from monitor.domain.summary import IMPORTANCES, Importance
 from monitor.history.period import ALWAYS, Period
 from monitor.history.tags import names_tagged
@@ -16,6 +17,7 @@ from monitor.store.checks import LoggedCheck
 from monitor.store.inbox import Inbox, InboxItem, Scope
 from monitor.store.repository import batches
 from monitor.store.reviews import Reviews
+from monitor.store.stories import Stories
 
 Sort = Literal["newest", "importance"]
 
@@ -61,6 +63,8 @@ class OpenedChange:
     """Holds what was ignored."""
     newer_id: int | None
     older_id: int | None
+    story: tuple[StoryPage, ...]
+    """The pages of a site that are told together with it."""
 
 
 def list_changes(
@@ -102,7 +106,8 @@ def open_change(runtime: Runtime, change_id: int) -> OpenedChange:
         if change is None or not items:
             raise no_such("change", change_id)
         check = tx.checks.of_change(change_id)
-        return OpenedChange(items[0], change, check, *inbox.neighbours(change_id))
+        story = tx.of(Stories).pages_beside(change)
+        return OpenedChange(items[0], change, check, *inbox.neighbours(change_id), story)
 
 
 def count_unread(runtime: Runtime) -> int:

@@ -12,13 +12,17 @@ from monitor.content.noise.lessons import (
     report_pattern,
 )
 from monitor.content.noise.patterns import Pattern
-from monitor.domain.changes import ChangeUnit, Ignored
+from monitor.domain.changes import ChangeUnit, Ignored, came_or_went
 from monitor.domain.errors import UsageError, no_such
+from monitor.domain.spots import pages_with
 from monitor.history.prices import ruled_by_prices
+from monitor.pipeline.spots import wording_of
 from monitor.runtime.runtime import Runtime
 from monitor.store.checks import LoggedCheck
 from monitor.store.database import Transaction
 from monitor.store.lessons import Lessons
+from monitor.store.spots import DOUBTFUL, Spots, SpotScope
+from monitor.store.stories import Stories
 
 MOST_UNITS = 100
 _MOST_CHECKS_FOLLOWED = 1000
@@ -32,6 +36,8 @@ def mark_noise(runtime: Runtime, change_id: int, units: Sequence[int] | None = N
         change, check = tx.changes.get(change_id), tx.checks.of_change(change_id)
     if change is None or check is None:
         raise no_such("change", change_id)
+    if came_or_went(change.notices):
+        raise UsageError("a page that came or went has no edits to learn from")
     ruled = ruled_by_prices(runtime, check, change.units)
     positions = sorted(set(units) if units else set(range(len(change.units))) - ruled)
     if not positions or ruled & set(positions):
@@ -43,20 +49,31 @@ def mark_noise(runtime: Runtime, change_id: int, units: Sequence[int] | None = N
     _refuse_long([change.units[position] for position in positions])
     with runtime.database.read() as tx:
         patterns = noise_patterns(change.units, positions, _earlier_arrivals(tx, check))
-    return _teach(runtime, check, "noise", positions, patterns)
+        stories = tx.of(Stories)
+        is_shared = {*positions} <= {*change.shared.told, *change.shared.untold}
+        is_shared |= bool(stories.pages(stories.first_of(change_id)))
+    return _teach(runtime, check, "noise", positions, patterns, for_site=is_shared)
 
 
 def confirm_noise(runtime: Runtime, check_id: int, position: int) -> Lesson:
     """Make the new words of a doubtful difference plain noise from now on."""
     check, doubt = _ignored_at(runtime, check_id, position)
     patterns = noise_patterns([*map(as_unit, check.ignored)], [position], [doubt.old])
-    return _teach(runtime, check, "noise", [position - len(check.ignored)], patterns)
+    with runtime.database.read() as tx:
+        spots = tx.of(Spots).latest(SpotScope(DOUBTFUL, check.subscription_id), None)
+    is_shared = any(
+        pages_with(spot.examples) > 1
+        for spot in spots
+        if any(one.wording == wording_of(doubt)[0] for one in spot.examples)
+    )
+    positions = [position - len(check.ignored)]
+    return _teach(runtime, check, "noise", positions, patterns, for_site=is_shared)
 
 
 def always_report(runtime: Runtime, check_id: int, position: int) -> Lesson:
     """Report whatever happens where a check ignored this difference, from now on."""
     check, ignored = _ignored_at(runtime, check_id, position)
-    return _teach(runtime, check, "report", [position], [report_pattern(ignored)])
+    return _teach(runtime, check, "report", [position], [report_pattern(ignored)], for_site=True)
 
 
 def can_learn(runtime: Runtime, check: LoggedCheck) -> bool:
@@ -90,7 +107,9 @@ def undo_lesson(runtime: Runtime, lesson_id: int, position: int | None = None) -
                 rest = tuple(other for other in one.positions if other != position)
                 if rest and change:
                     patterns = noise_patterns(change.units, rest, _earlier_arrivals(tx, check))
-                    patterns = _up_to_date(tx, check, patterns)
+                    patterns = _held_by(
+                        one.subscription_id, check, _up_to_date(tx, check, patterns)
+                    )
                     lessons.put(replace(one, positions=rest, patterns=tuple(patterns)))
                 else:
                     lessons.remove(one.id)
@@ -129,18 +148,29 @@ def _up_to_date(tx: Transaction, check: LoggedCheck, patterns: list[Pattern]) ->
     return patterns
 
 
+def _held_by(owner: int, check: LoggedCheck, patterns: list[Pattern]) -> list[Pattern]:
+    return [replace(one, on_any_page=owner != check.subscription_id) for one in patterns]
+
+
 def _teach(
     runtime: Runtime,
     check: LoggedCheck,
     kind: LessonKind,
     positions: list[int],
     patterns: list[Pattern],
+    *,
+    for_site: bool,
 ) -> Lesson:
-    """Teaching the same thing twice, as a double click does, gives one lesson."""
+    """Teaching the same thing twice, as a double click does, gives one lesson.
+
+    With `for_site`, what is taught on a page of a site holds for all of its pages.
+    """
     if not can_learn(runtime, check):
         raise UsageError("a topic takes no lessons; use `keywords` or `exclude_keywords`")
     with runtime.database.read() as tx:
-        patterns = _up_to_date(tx, check, patterns)
+        (page,) = tx.subscriptions.by_ids([check.subscription_id])
+        owner = (for_site and page.site_id) or page.id
+        patterns = _held_by(owner, check, _up_to_date(tx, check, patterns))
     with runtime.database.write() as tx:
         lessons = tx.of(Lessons)
         taught = lessons.of_subscription(check.subscription_id)
@@ -151,4 +181,4 @@ def _teach(
                 # It must become the latest to win again.
                 lessons.remove(known.id)
         now = runtime.clock.now()
-        return lessons.add(check.subscription_id, now, kind, check.id, positions, patterns)
+        return lessons.add(owner, now, kind, check.id, positions, patterns)

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from monitor.domain.changes import Notice, page_notice
 from monitor.domain.events import ChangeDetected, HeldBack, Source
 from monitor.domain.summary import PointSource, SummaryResponse
 from monitor.notify.report import Link, Row, Section
-from monitor.notify.text import change_url, links_of, one_line, short, shown_name
+from monitor.notify.text import change_url, clip, linkable, links_of, one_line, short, shown_name
+from monitor.text.links import page_name
 from monitor.text.terms import query_terms
 from monitor.text.translation import Translator
 
 _HEADLINE, _DETAIL, _LINKS = 300, 1200, 3
 _REPEATED, _START = 0.8, 40
+_PAGE, _PAGES_NAMED = 60, 3
 _HELD_HEADLINES, _HELD_LETTERS = 60, 100
 
 
@@ -25,7 +28,7 @@ class Point:
     detail: str
     """What the point says beyond its headline."""
     links: tuple[Link, ...]
-    """Without the watched page itself."""
+    """Without the watched page itself, unless that came or went."""
     redline: str | None
 
     @property
@@ -39,11 +42,60 @@ class Point:
 
 
 def name_of(source: Source) -> str:
-    return shown_name(source.name, source.title)
+    """The subscription's. For a site's page, that is the site's."""
+    return shown_name(source.name, None if source.site else source.title)
+
+
+def name_with_pages(
+    source: Source, notices: Sequence[Notice], page_count: int, t: Translator, room: int = 80
+) -> str:
+    """With the page of a site that was edited. One that came or went is named by its brief."""
+    names = [name_of(source)]
+    if source.site and not page_notice(notices):
+        several = t.ngettext("{n:,} page", "{n:,} pages", n=page_count)
+        names.append(several if page_count else _page_name(source))
+    return " › ".join(clip(name, room) for name in names)
+
+
+def full_name(change: ChangeDetected, t: Translator, room: int = 80) -> str:
+    return name_with_pages(change.source, change.notices, len(change.pages), t, room)
+
+
+def _page_name(source: Source, *, by_title: bool = True) -> str:
+    return short(page_name(source.url, source.title if by_title else None), _PAGE)
+
+
+def pages_row(change: ChangeDetected, t: Translator) -> Row:
+    """Names the page that was edited, or the first few."""
+    if not change.pages:
+        return Row("page", _page_name(change.source), url=linkable(change.source.url))
+    sources = [page.source for page in change.pages[:_PAGES_NAMED]]
+    # Some sites give all their pages one title.
+    has_titles = len({one.title for one in sources}) == len(sources)
+    links = tuple(
+        Link(_page_name(one, by_title=has_titles), url)
+        for one in sources
+        if (url := linkable(one.url))
+    )
+    if len(change.pages) > len(links):
+        text = t.gettext("The same edit on {n:,} pages, among them", n=len(change.pages))
+    else:
+        text = t.gettext("The same edit on {n:,} pages", n=len(change.pages))
+    return Row("page", text, links=links)
+
+
+def are_many_pages(change: ChangeDetected) -> bool:
+    """Whether it lists pages that came or went together."""
+    return bool(change.pages and page_notice(change.notices))
 
 
 def page_of(source: Source) -> Link | None:
     return next(iter(links_of([source.url])), None)
+
+
+def home_of(source: Source) -> Link | None:
+    """For a site's page, the site."""
+    return next(iter(links_of([source.site or source.url])), None)
 
 
 def points_of(change: ChangeDetected, public_url: str | None) -> list[Point]:
@@ -52,7 +104,8 @@ def points_of(change: ChangeDetected, public_url: str | None) -> list[Point]:
     points = []
     for number, source in enumerate(change.summary.sources):
         headline, text = one_line(said.key_points[number]), one_line(said.content[number])
-        urls = [url for url in said.url_list[number] if url != change.source.url]
+        is_page = source.kind == "item" and page_notice(change.notices)
+        urls = [url for url in said.url_list[number] if is_page or url != change.source.url]
         points.append(
             Point(
                 change,
@@ -87,11 +140,13 @@ def _repeats(verdict: str, point: Point) -> bool:
 def verdict_of(change: ChangeDetected, points: Sequence[Point]) -> str:
     """Nothing where it would say a headline twice."""
     verdict = short(change.summary.response.verdict, _HEADLINE)
+    if are_many_pages(change):
+        return verdict
     return "" if any(_repeats(verdict, point) for point in points) else verdict
 
 
 def full_row(point: Point, t: Translator) -> Row:
-    redline = _redline(point, t)
+    redline = () if point.is_item and page_notice(point.change.notices) else _redline(point, t)
     if point.source.kind == "rest":
         text = t.labelled(point.headline, point.detail) if point.detail else point.headline
         return Row("text", point.detail if point.headline in point.detail else text, links=redline)
@@ -175,4 +230,7 @@ def one_line_change(
 ) -> Row:
     way = whole_change(change_id, "", public_url, t)
     url = change_url(public_url, change_id)
-    return Row("point", text, name_of(source), url=url, links=way.links, command=way.command)
+    name = name_of(source)
+    if source.site:
+        name += f" › {_page_name(source)}"
+    return Row("point", text, name, url=url, links=way.links, command=way.command)

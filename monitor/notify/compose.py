@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from monitor.domain.changes import page_notice
 from monitor.domain.events import ChangeDetected, DigestReady, Event, Source
 from monitor.notify import briefs
 from monitor.notify.channel import Envelope
@@ -47,8 +48,9 @@ def _language_of_name(source: Source) -> str:
 
 
 def _alert(change: ChangeDetected, t: Translator, public_url: str | None, details: bool) -> Report:
-    name, points = briefs.name_of(change.source), briefs.points_of(change, public_url)
+    points, are_many = briefs.points_of(change, public_url), briefs.are_many_pages(change)
     rows = [
+        *([briefs.pages_row(change, t)] if change.pages and not are_many else []),
         Row("text", briefs.verdict_of(change, points)),
         *(briefs.full_row(point, t) if details else briefs.short_row(point, t) for point in points),
         *(Row("warning", warning) for warning in briefs.warnings_of(change, t)),
@@ -56,7 +58,9 @@ def _alert(change: ChangeDetected, t: Translator, public_url: str | None, detail
         briefs.whole_change(change.change_id, _held_back(change, t), public_url, t),
     ]
     news = clip(points[0].headline, 120) if points else t.gettext("Change detected")
-    if more := sum(point.source.kind != "rest" for point in points[1:]):
+    if page_notice(change.notices):
+        news = clip(change.summary.response.verdict, 120)
+    elif more := sum(point.source.kind != "rest" for point in points[1:]):
         news = t.gettext("{text} (+{n} more)", text=news, n=more)
     importance = change.summary.response.importance
     kinds = {
@@ -66,12 +70,12 @@ def _alert(change: ChangeDetected, t: Translator, public_url: str | None, detail
     }
     return Report(
         t,
-        subject=t.labelled(clip(name, 40), news),
+        subject=t.labelled(briefs.full_name(change, t, 40), news),
         kind=kinds[importance],
-        title=name,
+        title=briefs.full_name(change, t),
         when=t.time_in_zone(change.at),
         sections=(Section("", tuple(row for row in rows if row.text or row.links or row.command)),),
-        link=briefs.page_of(change.source),
+        link=briefs.home_of(change.source) if change.pages else briefs.page_of(change.source),
         urgent=importance == "high",
     )
 

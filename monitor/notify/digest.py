@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from monitor.domain.changes import page_notice
 from monitor.domain.events import ChangeDetected, DigestReady
 from monitor.domain.summary import IMPORTANCES
 from monitor.notify import briefs
-from monitor.notify.briefs import Point, name_of, page_of
+from monitor.notify.briefs import Point, full_name, home_of, name_of, page_of
 from monitor.notify.doubts import doubts_section
 from monitor.notify.health import trouble_rows
 from monitor.notify.report import Link, Report, Retelling, Row, Section
@@ -84,7 +85,11 @@ def _title(digest: DigestReady, t: Translator) -> str:
 def _news(digest: DigestReady, stories: list[Story], t: Translator) -> str:
     if stories:
         first = stories[0][0]
-        news = t.labelled(clip(name_of(first.change.source), 40), clip(first.headline, 120))
+        change = first.change
+        headline = (
+            change.summary.response.verdict if page_notice(change.notices) else first.headline
+        )
+        news = t.labelled(full_name(change, t, 40), clip(headline, 120))
         more = len(digest.changes) - 1
         return t.gettext("{text} (+{n} more)", text=news, n=more) if more else news
     if n := len(digest.failing):
@@ -99,7 +104,7 @@ def _said_once(
     about: dict[str, list[str]] = defaultdict(list)
     for change in digest.changes:
         for remark in filter(None, remarks(change, t)):
-            about[remark].append(name_of(change.source))
+            about[remark].append(full_name(change, t))
     return [
         remark if len(names) == len(digest.changes) else t.labelled(_some_of(names, t), remark)
         for remark, names in about.items()
@@ -131,11 +136,17 @@ def _rank(story: Story) -> tuple[int, ...]:
     )
 
 
+def _page(point: Point) -> tuple[str, str]:
+    """All the pages of a site bear its name."""
+    source = point.change.source
+    return source.name, source.url if source.site else ""
+
+
 def _overtaken(points: Sequence[Point]) -> set[Point]:
     """Those whose new text a later change of the same page has replaced."""
     units = {point: [point.change.units[at] for at in point.source.units] for point in points}
     replaced_in = {
-        (point.change.source.name, unit.old): point.change.change_id
+        (_page(point), unit.old): point.change.change_id
         for point in sorted(points, key=lambda point: point.change.change_id)
         for unit in units[point]
         if unit.old
@@ -144,7 +155,7 @@ def _overtaken(points: Sequence[Point]) -> set[Point]:
         point
         for point in points
         for unit in units[point]
-        if replaced_in.get((point.change.source.name, unit.new or ""), 0) > point.change.change_id
+        if replaced_in.get((_page(point), unit.new or ""), 0) > point.change.change_id
     }
 
 
@@ -170,7 +181,11 @@ class _Choice:
         self.stories = sorted(
             stories_of(told), key=lambda s: (_rank(s)[:2], s[0] in stale, _rank(s))
         )
-        self._top = [] if self._is_short else self._top_stories()
+        is_one_site = (
+            all(one.source.site for one in changes)
+            and len({one.source.name for one in changes}) == 1
+        )
+        self._top = [] if self._is_short or is_one_site else self._top_stories()
         self._shown = {story[0]: story for story in self._within_room()}
         self._told = {point for story in [*self._top, *self._shown.values()] for point in story}
 
@@ -184,7 +199,8 @@ class _Choice:
         for story in self.stories:
             point = story[0]
             least = 4 if point.is_item and len(story) == 1 else 3
-            if point.source.importance >= least and not self._is_minor(point.change):
+            stands_alone = not (self._is_minor(point.change) or page_notice(point.change.notices))
+            if point.source.importance >= least and stands_alone:
                 top.setdefault(point.change.source.name, story)
         return list(top.values())[:_TOP]
 
@@ -215,7 +231,7 @@ class _Choice:
         by_source: dict[str, list[tuple[ChangeDetected, list[Point]]]] = defaultdict(list)
         minor = []
         for change, points in self._briefs:
-            if not self._is_minor(change):
+            if change.source.site or not self._is_minor(change):
                 by_source[change.source.name].append((change, points))
             elif not points or points[0] in self._shown or len(points) > 1:
                 minor.append(self._minor_row(change, points))
@@ -234,7 +250,7 @@ class _Choice:
             # A page with no further headline needs no section for its count and its link.
             page = pages.pop(name)
             links = row.links or ((page.link,) if page.link else ())
-            top += [replace(row, links=links), *page.rows]
+            top += [replace(row, links=links), *(own for own in page.rows if own.kind != "page")]
         yield Section(t.gettext("What matters most"), tuple(top), "top")
         yield from pages.values()
         yield Section(t.gettext("Minor changes"), tuple(minor), "aside")
@@ -242,7 +258,10 @@ class _Choice:
     def _top_rows(self) -> Iterator[Row]:
         for story in self._top:
             row = self._row(story, self._details and not story[0].only_quotes_more)
-            yield replace(row, source=name_of(story[0].change.source))
+            change = story[0].change
+            page = page_of(change.source) if change.source.site else None
+            links = (page, *row.links) if page else row.links
+            yield replace(row, source=full_name(change, self._t), links=links)
 
     def _row(self, story: Story, in_full: bool) -> Row:
         row = (briefs.full_row if in_full else briefs.short_row)(story[0], self._t)
@@ -257,7 +276,10 @@ class _Choice:
     def _source_section(self, own: list[tuple[ChangeDetected, list[Point]]]) -> Section:
         """A source's changes, in order of time."""
         source = own[-1][0].source
-        rows = [row for change, points in own for row in self._rows(change, points, len(own) > 1)]
+        if source.site:
+            rows = list(self._site_rows(own))
+        else:
+            rows = [row for one, points in own for row in self._rows(one, points, len(own) > 1)]
         # What made the change important may have gone to the top.
         is_high = any(
             point in self._shown and (point.number == 0 or point.source.importance >= 4)
@@ -266,17 +288,46 @@ class _Choice:
             for point in points
         )
         flag = self._t.gettext("Important") if is_high else ""
-        return Section(name_of(source), tuple(rows), link=page_of(source), flag=flag)
+        return Section(name_of(source), tuple(rows), link=home_of(source), flag=flag)
+
+    def _site_rows(self, own: list[tuple[ChangeDetected, list[Point]]]) -> Iterator[Row]:
+        """Page by page, the weightiest first. Those that came or went follow under one heading."""
+        t, pages = self._t, defaultdict(list)
+        for change, points in own:
+            is_listed = page_notice(change.notices) and not change.pages
+            pages[
+                None if is_listed else change.change_id if change.pages else change.source.url
+            ].append((change, points))
+
+        def weight(changes: list[tuple[ChangeDetected, list[Point]]]) -> int:
+            return max(IMPORTANCES.index(one.summary.response.importance) for one, _ in changes)
+
+        for changes in sorted(pages.values(), key=weight, reverse=True):
+            latest = changes[-1][0]
+            dated = len(changes) > 1 and not page_notice(latest.notices)
+            rows = [row for change, points in changes for row in self._rows(change, points, dated)]
+            if briefs.are_many_pages(latest):
+                yield Row("page", latest.summary.response.verdict)
+            elif page_notice(latest.notices):
+                yield Row("page", t.gettext("Pages that came or went"))
+            elif rows:
+                yield briefs.pages_row(latest, t)
+            yield from rows
 
     def _rows(self, change: ChangeDetected, points: list[Point], dated: bool) -> Iterator[Row]:
         t = self._t
         told = [point for point in points if point in self._told]
         is_listing = all(point.is_item for point in told) and any(p.is_item for p in points)
-        if not is_listing and (verdict := briefs.verdict_of(change, told)):
+        if not (is_listing or page_notice(change.notices)) and (
+            verdict := briefs.verdict_of(change, told)
+        ):
             yield Row("text", verdict)
         for point in points:
             if point in self._shown:
-                yield self._row(self._shown[point], self._is_whole)
+                is_page = point.is_item and page_notice(change.notices) and not change.pages
+                yield self._row(
+                    self._shown[point], self._is_whole or bool(is_page and self._details)
+                )
             elif self._is_whole and point.source.kind == "rest":
                 yield briefs.full_row(point, t)
         counts = [] if self._is_whole else _counts([p for p in points if p not in self._told], t)
@@ -292,7 +343,7 @@ def _retellings(story: Story, t: Translator) -> Iterator[Retelling]:
     for point in story[1:]:
         page = page_of(point.change.source)
         url = briefs.short_row(point, t).url or (page.url if page else None)
-        yield Retelling(Link(name_of(point.change.source), url), own_words(point, story[0]))
+        yield Retelling(Link(full_name(point.change, t), url), own_words(point, story[0]))
 
 
 def _counts(left_out: list[Point], t: Translator) -> list[str]:

@@ -4,10 +4,11 @@ import shlex
 from urllib.parse import urlencode
 
 from monitor.domain.events import DigestReady, Doubt
-from monitor.domain.spots import Example
+from monitor.domain.spots import MOST_PAGES, Example, pages_with
 from monitor.notify.briefs import name_of
 from monitor.notify.report import Link, Row, Section
 from monitor.notify.text import links_of, one_line, short
+from monitor.text.links import page_name
 from monitor.text.reasons import in_words
 from monitor.text.sentences import clip_to_difference
 from monitor.text.translation import Translator
@@ -42,6 +43,12 @@ def doubt_url(public_url: str | None, doubt: Doubt) -> str | None:
     return public_url and f"{public_url.rstrip('/')}/doubts?{query}"
 
 
+def on_pages(n: int, t: Translator) -> str:
+    if n == MOST_PAGES:
+        return t.gettext("on {n:,} or more pages", n=n)
+    return t.ngettext("on {n:,} page", "on {n:,} pages", n=n)
+
+
 def _worth_quoting(doubt: Doubt) -> list[Example]:
     """One item stands for all on which a figure moved."""
     figures = [one for one in doubt.examples if one.only_figures]
@@ -56,15 +63,19 @@ def _row(doubt: Doubt, most_lines: int, public_url: str | None, t: Translator) -
     if more:
         quotes[-1] = t.gettext("{text} (+{n} more)", text=quotes[-1], n=more)
     facts = [short(first.heading or "", _HEADING), in_words(t, first.reason)]
-    if doubt.moves > 1:
+    if (pages := pages_with(doubt.examples)) > 1:
+        facts.append(on_pages(pages, t))
+    elif doubt.moves > 1:
         facts.append(t.ngettext("changed {n:,} time", "changed {n:,} times", n=doubt.moves))
-    url = doubt_url(public_url, doubt)
-    pages = links_of([*first.urls, doubt.source.url])[:1]
+    url, name = doubt_url(public_url, doubt), name_of(doubt.source)
+    if pages == 1:
+        name += f" › {short(page_name(doubt.examples[0].page_url or ''), _HEADING)}"
+    page = links_of([*first.urls, doubt.examples[0].page_url or doubt.source.url])[:1]
     return Row(
         "point",
         " · ".join(filter(None, facts)),
-        name_of(doubt.source),
-        links=(*pages, Link(t.gettext("Review"), url)) if url else pages,
+        name,
+        links=(*page, Link(t.gettext("Review"), url)) if url else page,
         command=f"{_COMMAND} {shlex.quote(one_line(doubt.source.name))}"
         if more and not url
         else "",

@@ -69,10 +69,11 @@ def _after(*links: Link | None) -> Line:
 
 
 def _row(row: Row, t: Translator) -> Iterator[Line]:
-    mark = {"point": "• ", "warning": "⚠ "}.get(row.kind, "")
+    mark = {"point": "• ", "warning": "⚠ ", "page": "▸ "}.get(row.kind, "")
     source = t.labelled(row.source) if row.source else ""
     text = (Span(mark + source), Span(row.text, bold=bool(row.detail)))
-    ways = _after(*row.links, Link(row.command) if row.command else None)
+    links = row.links or (links_of([row.url or ""]) if row.kind == "page" else ())
+    ways = _after(*links, Link(row.command) if row.command else None)
     if row.detail:
         yield text
         yield Span(_INDENT + row.detail), *ways

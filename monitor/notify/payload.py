@@ -15,6 +15,7 @@ from monitor.domain.events import (
     Event,
     HeldBack,
     Source,
+    StoryPage,
     SubscriptionFailing,
     SubscriptionRecovered,
 )
@@ -29,6 +30,7 @@ _ROOM = BODY_LIMIT - 1024
 # Ever shorter forms of a change: the most units, and the longest text.
 _CUTS = ((1000, 4000), (200, 1000), (50, 500), (10, 500), (0, 500))
 _HELD_HEADLINES, _HELD_LETTERS = 100, 200
+_PAGES, _LONGEST_PAGE_URL = 50, 2000
 
 
 def to_json(value: object) -> str:
@@ -61,6 +63,7 @@ def _source(source: Source) -> Json:
         "name": clip(masked(source.name), 8000),
         "url": clip(masked(source.url), 8000),
         "tags": list(source.tags),
+        **({"site": clip(masked(source.site), 8000)} if source.site else {}),
     }
 
 
@@ -93,10 +96,24 @@ def _change(
         "detected_at": change.at.isoformat(),
         "subscription": _source(change.source),
         **shown,
+        **(_pages(change) if change.source.site else {}),
         "notices": list(change.notices),
         "total_changes": len(change.units),
         "truncated": shown != whole,
     }
+
+
+def _pages(change: ChangeDetected) -> Json:
+    pages = change.pages or (StoryPage(change.change_id, change.source),)
+    listed = [
+        {
+            "change_id": page.change_id,
+            "url": clip(masked(page.source.url), _LONGEST_PAGE_URL),
+            "title": page.source.title and clip(page.source.title, _HELD_LETTERS),
+        }
+        for page in pages[:_PAGES]
+    ]
+    return {"pages": listed, "total_pages": len(pages)}
 
 
 def _held_back(held: HeldBack, public_url: str | None) -> Json:
@@ -122,6 +139,7 @@ def _doubt(doubt: Doubt, public_url: str | None) -> Json:
                 "at": one.at.isoformat(),
                 "check_id": one.check_id,
                 "position": one.position,
+                **({"page_url": one.page_url} if one.page_url else {}),
             }
             for one in doubt.examples
         ],

@@ -23,7 +23,8 @@ class Retelling:
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    kind: Literal["text", "point", "note", "warning"]
+    kind: Literal["text", "point", "note", "warning", "page"]
+    """`page`: names the pages of a site that the rows under it are about."""
     text: str
     source: str = ""
     """Named with the text, where the section's title does not say it."""

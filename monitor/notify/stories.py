@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
+from monitor.domain.changes import page_notice
 from monitor.notify.briefs import Point
 from monitor.notify.likeness import Wording, alike, wording_of
 from monitor.text.sentences import sentences
@@ -68,6 +69,9 @@ def _belongs(telling: _Telling, story: list[_Telling]) -> bool:
 
 def _same(one: _Telling, other: _Telling) -> bool:
     if one.point.change.source.name == other.point.change.source.name:
+        return False
+    # Two sites that each gain a "Privacy policy" do not tell one story.
+    if page_notice(one.point.change.notices) or page_notice(other.point.change.notices):
         return False
     if one.edit and other.edit:
         is_same = _place(one.point) == _place(other.point) and _same_edit(one.edit, other.edit)

@@ -11,10 +11,10 @@ from itertools import count
 
 from monitor.config.channels import BaseChannel
 from monitor.content.noise.lessons import as_unit
-from monitor.domain.changes import ChangeUnit, Ignored
+from monitor.domain.changes import ChangeUnit, Ignored, page_notice
 from monitor.domain.events import ChangeDetected, DigestReady, Event, held_back_from
 from monitor.domain.summary import IMPORTANCES, PointSource, importance_of, letters_in
-from monitor.summary import brief
+from monitor.summary import brief, sites
 from monitor.summary.stories import Story, find_stories
 from monitor.text.keywords import excerpt, find, texts_of, why_unwanted
 from monitor.text.translation import Translator
@@ -87,8 +87,28 @@ def change_for(
     channel: BaseChannel, change: ChangeDetected, marked: Collection[int] = ()
 ) -> ChangeDetected | None:
     is_narrowed = channel.keywords or channel.exclude_keywords or marked
-    told = _narrowed(channel, change, marked) if is_narrowed else change
+    told: ChangeDetected | None = change
+    if is_narrowed and page_notice(change.notices):
+        told = _pages_wanted(channel, change)
+    elif is_narrowed:
+        told = _narrowed(channel, change, marked)
     return told if told and _is_important(channel, told) else None
+
+
+def _pages_wanted(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | None:
+    """A page that came or went is told whole or not at all. Only its name can exclude it."""
+    items = change.units if change.pages else [sites.as_item(change)]
+    kept = [
+        at
+        for at, item in enumerate(items)
+        if not why_unwanted(item, channel.keywords, ())
+        and not find(channel.exclude_keywords, item.title or "", whole_words=True)
+    ]
+    if not (kept and change.pages):
+        return change if kept else None
+    return sites.told_together(
+        change, [change.pages[at] for at in kept], [items[at] for at in kept]
+    )
 
 
 def _is_important(channel: BaseChannel, change: ChangeDetected) -> bool:

@@ -118,7 +118,8 @@ def _recall(
         return None, {}, []
     with runtime.database.read() as tx:
         baseline = tx.snapshots.get(state.baseline_id) if state.baseline_id else None
-        return baseline, tx.subscriptions.memory(state.id), tx.of(Lessons).of_subscription(state.id)
+        lessons = tx.of(Lessons).in_force(state.id, state.site_id)
+        return baseline, tx.subscriptions.memory(state.id), lessons
 
 
 def _judge(

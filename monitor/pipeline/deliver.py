@@ -18,6 +18,7 @@ from monitor.pipeline.routing import (
     envelope_for,
     recipients,
 )
+from monitor.pipeline.stories import with_pages
 from monitor.pipeline.sync.channels import target_key
 from monitor.pipeline.unsubscribe import unsubscribe_token
 from monitor.runtime.runtime import Runtime
@@ -106,7 +107,7 @@ class _Sending:
         with runtime.database.read() as tx:
             stored = tx.channels.all().get(tx.channels.current_name(name))
             opted_out = tx.channels.opted_out(tx.channels.current_name(name))
-            event = tx.deliveries.event_of(delivery)
+            event = with_pages(tx, tx.deliveries.event_of(delivery))
             key = tx.signing_key()
         if name not in runtime.settings.channels:
             return self._without_channel(stored, event)

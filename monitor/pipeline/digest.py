@@ -12,6 +12,7 @@ from monitor.pipeline.channel_filters import UNFILTERED, digest_for
 from monitor.pipeline.doubts import as_told, doubts_of, is_news, still_doubtful
 from monitor.pipeline.record import failing_event
 from monitor.pipeline.routing import channels_for, collects, is_digest, targets
+from monitor.pipeline.stories import story_of
 from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
@@ -85,9 +86,9 @@ def digest_of(
 ) -> DigestReady:
     """A digest of these changes and doubtful spots, which says nothing yet of the checks."""
     marked = _marked_as_noise(tx, changes)
-    noise = {one.id for one in changes if len(marked.get(one.id, ())) == len(one.units)}
+    noise = {one.id for one in changes if len(marked.get(one.id, ())) == len(one.units) > 0}
     spots = still_doubtful(tx, spots)
-    events = [change.event() for change in changes if change.id not in noise]
+    events = [story_of(tx, change.event()) for change in changes if change.id not in noise]
     relevant = tuple(event for event in events if not event.summary.irrelevant_because)
     return DigestReady(
         at=now,

@@ -137,7 +137,7 @@ def _record_one(
             change_id=change_id,
             ignored=finding.verdict.ignored,
         )
-        record_spots(runtime, tx, state.id, claim.entry, check_id, finding.verdict.ignored)
+        record_spots(runtime, tx, state, claim.entry, check_id, finding.verdict.ignored)
     if event := health_event(claim.state, state, claim.entry, now):
         # A digest lists its failing sources itself.
         routed = channels_owed(runtime.settings, tx, claim.entry.subscription)
@@ -172,7 +172,7 @@ def _record_tracking(
     if finding.session:
         tx.of(BrowserSessions).put(state.id, finding.session)
     for lesson in finding.verdict.lessons:
-        tx.of(Lessons).revise(lesson)
+        tx.of(Lessons).revise(lesson, state.id)
     shots = tx.of(Screenshots)
     if finding.screenshot and state.baseline_id and not shots.has(state.baseline_id):
         shots.add(state.baseline_id, finding.screenshot)

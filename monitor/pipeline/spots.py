@@ -9,13 +9,14 @@ from functools import partial
 
 from monitor.content.memory import fingerprint
 from monitor.domain.changes import Ignored
-from monitor.domain.spots import Example
+from monitor.domain.spots import MOST_PAGES, Example
 from monitor.pipeline.channel_filters import UNFILTERED, wants_doubt
 from monitor.pipeline.routing import channels_owed, collects
 from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
-from monitor.store.spots import DOUBTFUL, LEARNED, ListedSpot, SpotList, Spots
+from monitor.store.spots import DOUBTFUL, LEARNED, ListedSpot, SpotList, Spots, SpotScope
+from monitor.store.subscriptions import SubscriptionState
 from monitor.text.sentences import clip, clip_to_difference
 
 # In each list of a subscription, and in each spot. The log of checks has the rest.
@@ -23,26 +24,33 @@ MOST_SPOTS, MOST_WORDINGS = 100, 50
 _LONGEST_TEXT, _MOST_URLS = 400, 3
 _FIGURE = re.compile(r"\d+(?:[.,:'\s]\d+)*")
 
+_Shown = dict[str, list[tuple[int, Ignored]]]
+"""By spot, the differences with their positions."""
+
 
 def record_spots(
     runtime: Runtime,
     tx: Transaction,
-    subscription_id: int,
+    page: SubscriptionState,
     entry: Entry,
     check_id: int,
     ignored: Sequence[Ignored],
 ) -> None:
-    shown: dict[str, list[tuple[int, Ignored]]] = defaultdict(list)
+    """The pages of a site share its lists, so what they all have is one row."""
+    shown: _Shown = defaultdict(list)
     for position, one in enumerate(ignored):
         if one.doubtful or one.learned:
             shown[_key(one)].append((position, one))
     if not shown:
         return
     now, spots, moved = runtime.clock.now(), tx.of(Spots), {}
+    subscription_id = page.site_id or page.id
+    if page.site_id:
+        shown = _under_known_keys(spots, page.site_id, shown)
     for listed_in, wants in _lists(runtime, tx, entry, any(one.doubtful for one in ignored)):
         wanted = ((key, [pair for pair in own if wants(pair[1])]) for key, own in shown.items())
         for key, own in [pair for pair in wanted if pair[1]][:MOST_SPOTS]:
-            moved[listed_in, key] = [_example(one, now, check_id, at) for at, one in own]
+            moved[listed_in, key] = [_example(one, page, now, check_id, at) for at, one in own]
     stored = spots.lock(subscription_id, list({key for _, key in moved}))
     known = {(spot.listed_in, spot.key): spot for spot in stored}
     settled = _settled(stored, moved)
@@ -58,6 +66,19 @@ def record_spots(
     spots.save([_moved(known[place], examples) for place, examples in moved.items()])
     for listed_in in {listed_in for listed_in, _ in new}:
         spots.keep_latest(subscription_id, listed_in, MOST_SPOTS)
+
+
+def _under_known_keys(spots: Spots, site_id: int, shown: _Shown) -> _Shown:
+    """A banner has other neighbours on each page, so there it is known by its wording."""
+    unknown = shown.keys() - spots.lock_keys(site_id)
+    lists = (SpotScope(listed_in, site_id) for listed_in in (LEARNED, DOUBTFUL) if unknown)
+    known = (spot for scope in lists for spot in spots.latest(scope, None))
+    keys = {example.wording: spot.key for spot in known for example in spot.examples}
+    merged: _Shown = defaultdict(list)
+    for key, own in shown.items():
+        same = (keys.get(wording_of(one)[0]) for _, one in own if key in unknown)
+        merged[next(filter(None, same), key)] += own
+    return merged
 
 
 def _settled(
@@ -93,16 +114,23 @@ def _key(difference: Ignored) -> str:
     return fingerprint(f"{difference.reason}\n{difference.heading}")
 
 
-def _example(difference: Ignored, now: datetime, check_id: int, position: int) -> Example:
+def wording_of(difference: Ignored) -> tuple[str, bool]:
+    """Its hash, and whether only figures differ."""
     said, says = (_FIGURE.sub("#", text or "") for text in (difference.old, difference.new))
     only_figures = said == says and difference.old != difference.new
-    wording = fingerprint(f"{only_figures} {bool(says)} {says or said}")
+    return fingerprint(f"{only_figures} {bool(says)} {says or said}"), only_figures
+
+
+def _example(
+    difference: Ignored, page: SubscriptionState, now: datetime, check_id: int, position: int
+) -> Example:
     old, new = clip_to_difference(difference.old, difference.new, _LONGEST_TEXT)
     heading = difference.heading and clip(difference.heading, _LONGEST_TEXT)
     short = replace(
         difference, old=old, new=new, heading=heading, urls=difference.urls[:_MOST_URLS]
     )
-    return Example(short, now, check_id, position, wording, only_figures)
+    example = Example(short, now, check_id, position, *wording_of(difference))
+    return replace(example, page_url=page.url, page_ids=(page.id,)) if page.site_id else example
 
 
 def _moved(spot: ListedSpot, found: Sequence[Example]) -> ListedSpot:
@@ -111,10 +139,12 @@ def _moved(spot: ListedSpot, found: Sequence[Example]) -> ListedSpot:
     examples: dict[str, Example] = {}
     for one in found:
         if before := earlier.get(one.wording):
-            one = replace(one, moves=before.moves + 1)
+            pages = tuple(dict.fromkeys([*before.page_ids, *one.page_ids]))[:MOST_PAGES]
+            one = replace(one, moves=before.moves + 1, page_ids=pages)
             # A digest tells how far a figure has come since the last one.
             start = before.difference.old
-            if spot.listed_in.channel and one.only_figures and start != one.difference.new:
+            goes_on = one.only_figures and one.page_url == before.page_url
+            if spot.listed_in.channel and goes_on and start != one.difference.new:
                 one = replace(one, difference=replace(one.difference, old=start))
         examples.setdefault(one.wording, one)
     latest, *others = (examples | {k: v for k, v in earlier.items() if k not in examples}).values()

@@ -6,14 +6,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from monitor.config.subscription import Subscription
+from monitor.domain.changes import page_notice
 from monitor.domain.errors import LeaseLostError, StoreError
-from monitor.domain.summary import Summary
+from monitor.domain.summary import Summary, teaser_of
 from monitor.pipeline.routing import channels_wanting, collects, targets
+from monitor.pipeline.stories import gather, story_of
 from monitor.runtime.budget import StoredMeter
 from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
 from monitor.store.database import Transaction
 from monitor.store.leases import Lease, Work
+from monitor.store.repository import batches
+from monitor.store.stories import Stories
+from monitor.summary.sites import as_on_all, borrowed
 from monitor.summary.summarizer import only_counted, summarize
 from monitor.summary.task import SummaryTask
 
@@ -44,6 +49,21 @@ def summarize_change(
 
     `given_up` says why the model is not to be asked again.
     """
+    first_id = gather(runtime, [change_id]).get(change_id)
+    if first_id is None:
+        return _summarize_one(runtime, change_id, given_up)
+    with runtime.database.read() as tx:
+        first, change = tx.changes.get(first_id), tx.changes.get(change_id)
+    if first is None or change is None or change.summary:
+        return change.summary if change else None
+    # Pages that came or went are told by their own summaries; the same edit, by the first's.
+    written = _summarize_followers(runtime, first) if page_notice(first.notices) else {}
+    if summary := first.summary or _summarize_one(runtime, first_id, given_up):
+        written |= _summarize_followers(runtime, replace(first, summary=summary))
+    return summary if change_id == first_id else written.get(change_id)
+
+
+def _summarize_one(runtime: Runtime, change_id: int, given_up: str | None) -> Summary | None:
     with runtime.leases.holding(Work.SUMMARY, change_id, early=True) as lease:
         if lease is not None:
             with runtime.database.read() as tx:
@@ -56,9 +76,42 @@ def summarize_change(
     return None
 
 
+def _summarize_followers(runtime: Runtime, first: Change) -> dict[int, Summary]:
+    """No model is asked, and no channel is told."""
+    with runtime.database.read() as tx:
+        owed = tx.of(Stories).followers(first.id, only_owed=True)
+    written: dict[int, Summary] = {}
+    for some in batches(owed):
+        with runtime.leases.holding_all(Work.SUMMARY, some) as held:
+            leases = {lease.id: lease for lease in held}
+            with runtime.database.read() as tx:
+                changes = _with_settings(runtime, tx, list(leases))
+            summaries = {one.id: _following(runtime, first, one, own) for one, own in changes}
+            with runtime.database.write() as tx:
+                for change_id, summary in summaries.items():
+                    tx.changes.save_summary(leases[change_id], summary)
+            written |= summaries
+    return written
+
+
+def _following(
+    runtime: Runtime, first: Change, change: Change, own: Subscription | None
+) -> Summary:
+    task = _task(runtime, change, own)
+    if first.summary is None or page_notice(first.notices):
+        return _quoted(runtime, task)
+    summary = borrowed(first.summary, first.units, task) or _quoted(runtime, task)
+    return replace(summary, same_as=first.id)
+
+
 def extract_together(runtime: Runtime, change_ids: Sequence[int]) -> dict[int, Summary]:
-    """Summarize those that are free without a model. That is quick, so they share their commits."""
-    with runtime.leases.holding_all(Work.SUMMARY, change_ids) as held:
+    """Summarize those that are free without a model. That is quick, so they share their commits.
+
+    A site's changes are left to be told story by story.
+    """
+    with runtime.database.read() as tx:
+        of_sites = {one.id for one in tx.of(Stories).of_sites(change_ids)}
+    with runtime.leases.holding_all(Work.SUMMARY, [*{*change_ids} - of_sites]) as held:
         leases = {lease.id: lease for lease in held}
         with runtime.database.read() as tx:
             changes = _with_settings(runtime, tx, list(leases))
@@ -90,6 +143,7 @@ def _task(runtime: Runtime, change: Change, own: Subscription | None) -> Summary
         instructions=own.instructions if own else None,
         goal=own.goal if own else None,
         notices=change.notices,
+        shared=change.shared,
     )
 
 
@@ -97,7 +151,14 @@ def _write(
     runtime: Runtime, lease: Lease, change: Change, own: Subscription | None, given_up: str | None
 ) -> Summary:
     task = _task(runtime, change, own)
-    if runtime.settings.llm is None:
+    with runtime.database.read() as tx:
+        pages = tx.of(Stories).pages(change.id) if change.source.site else ()
+        if pages and not page_notice(change.notices):
+            task = replace(task, page_title=None)
+            for some in batches([page.change_id for page in pages[1:]]):
+                for other in tx.changes.by_ids(some):
+                    task = replace(task, units=as_on_all(task.units, other.units))
+    if runtime.settings.llm is None or (pages and page_notice(change.notices)):
         return _quoted(runtime, task)
     if given_up:
         return _in_place_of_the_model(runtime, task, given_up)
@@ -130,7 +191,7 @@ def _ask_the_model(
 ) -> Summary:
     # The articles are kept with the notes, so that a resumed summary has the same chunks.
     progress = dict(change.progress)
-    if own and own.follow_links and "articles" not in progress:
+    if own and own.follow_links and "articles" not in progress and not page_notice(change.notices):
         from monitor.pipeline.articles import read_articles
 
         progress["articles"] = read_articles(runtime, own, change.units)
@@ -147,10 +208,14 @@ def _ask_the_model(
 
 def _publish(runtime: Runtime, summarized: Sequence[tuple[Lease, Change]]) -> None:
     # Filters read every unit, which other writers should not wait for.
-    owed = [channels_wanting(runtime.settings, one.channels, one.event()) for _, one in summarized]
+    with runtime.database.read() as tx:
+        told = {change.id: story_of(tx, change.event()) for _, change in summarized}
+    owed = [channels_wanting(runtime.settings, one.channels, told[one.id]) for _, one in summarized]
     with runtime.database.write() as tx:
         for (lease, change), channels in zip(summarized, owed, strict=True):
             _publish_one(runtime, tx, lease, change, channels)
+            if change.source.site:
+                tx.of(Stories).show(change.id, teaser_of(told[change.id].summary))
 
 
 def _publish_one(

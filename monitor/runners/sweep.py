@@ -12,6 +12,7 @@ from monitor.runners.loop import Loop
 from monitor.runners.steps import ErrorLog, Steps
 from monitor.runtime.runtime import Runtime
 from monitor.store.leases import Owed, Work
+from monitor.store.stories import Stories
 from monitor.store.subscriptions import SubscriptionState
 
 if TYPE_CHECKING:
@@ -123,9 +124,11 @@ class Sweep(Steps):
 
         summary = summarize_change(runtime, change_id)
         while summary is None and (insist or self.early):
-            if not runtime.leases.wait_until_free(
-                Work.SUMMARY, change_id, outwait_the_living=insist
-            ):
+            with runtime.database.read() as tx:
+                first = tx.leases(Work.SUMMARY).find(tx.of(Stories).first_of(change_id))
+            # A site's change waits for the first of its story.
+            awaited = first.id if first else change_id
+            if not runtime.leases.wait_until_free(Work.SUMMARY, awaited, outwait_the_living=insist):
                 break
             summary = summarize_change(runtime, change_id)
         if summary is not None:

@@ -28,7 +28,7 @@ class Backlog(Repository):
     def fronts(self, work: Work, now: datetime, per_lane: int) -> dict[Any, list[Due]]:
         """Each lane's held work, then what comes next. The lane that waited longest is first."""
         c = tables.metadata.tables[work.value].c
-        lane = c[LANES[work]]
+        lane = LANES[work]
         order = [c.due_at, c.id] if work is Work.CHECK else [c.id]
         held_first = case((c.lease_until > now, 0), else_=1)
         place = func.row_number().over(partition_by=lane, order_by=[held_first, *order])

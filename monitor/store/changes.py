@@ -1,13 +1,13 @@
 """Recorded changes and their summaries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import select
 
-from monitor.domain.changes import ChangeUnit, Notice
+from monitor.domain.changes import ChangeUnit, Notice, Shared
 from monitor.domain.events import ChangeDetected, Source
 from monitor.domain.summary import Summary, Teaser, teaser_of
 from monitor.store.leases import Lease, Leases, Work
@@ -31,6 +31,11 @@ class Change:
     summary: Summary | None
     progress: dict[str, Any]
     """The finished part of a summary that is still owed."""
+    same_as: int | None = None
+    """The first change of its story, if that is of several pages of a site."""
+    includes: int | None = None
+    """The first change of a story whose whole edit it has, and more besides."""
+    shared: Shared = field(default_factory=Shared)
 
     def event(self) -> ChangeDetected:
         assert self.summary is not None, "a change is only sent once it has its summary"
@@ -67,7 +72,9 @@ class Changes(Repository):
             change_id=change_id,
             subscription_id=subscription_id,
             detected_at=at,
-            unread=True,
+            # A site's change is listed once it is known to begin a story.
+            unread=source.site is None,
+            folded=source.site is not None or None,
             unit_count=len(units),
         )
         return change_id
@@ -88,6 +95,9 @@ class Changes(Repository):
                 tuple(row.channels),
                 decode(Summary, row.summary) if row.summary else None,
                 row.progress or {},
+                row.same_as,
+                row.includes,
+                decode(Shared, row.shared) if row.shared else Shared(),
             )
             for batch in batches(sorted(ids))
             for row in self._connection.execute(
@@ -96,7 +106,10 @@ class Changes(Repository):
         ]
 
     def summarized_since(self, moment: datetime) -> list[Change]:
-        query = select(_c.id).where(_c.detected_at >= moment, _c.summary.is_not(None))
+        """Without those that another tells."""
+        query = select(_c.id).where(
+            _c.detected_at >= moment, _c.summary.is_not(None), _c.same_as.is_(None)
+        )
         return self.by_ids(list(self._connection.scalars(query)))
 
     def recent_key_points(self, change: Change, count: int) -> list[str]:

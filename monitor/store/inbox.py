@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, exists, func, or_, select
 
 from monitor.domain.changes import Notice
 from monitor.domain.events import Source
@@ -16,6 +16,7 @@ from monitor.store.subscriptions import belongs_to
 from monitor.store.tables import changes, inbox_items, reviews, subscriptions
 
 _c = inbox_items.c
+_IS_LISTED = _c.folded.is_(None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +97,8 @@ class Inbox(Repository):
 
     def neighbours(self, change_id: int) -> tuple[int | None, int | None]:
         """The next newer change, and the next older."""
-        newer = select(func.min(_c.change_id)).where(_c.change_id > change_id)
-        older = select(func.max(_c.change_id)).where(_c.change_id < change_id)
+        newer = select(func.min(_c.change_id)).where(_c.change_id > change_id, _IS_LISTED)
+        older = select(func.max(_c.change_id)).where(_c.change_id < change_id, _IS_LISTED)
         return self._connection.scalar(newer), self._connection.scalar(older)
 
     def set_unread(self, ids: Sequence[int], unread: bool) -> int:
@@ -107,7 +108,7 @@ class Inbox(Repository):
         return self._connection.execute(update).rowcount
 
     def _within(self, scope: Scope) -> list[ColumnElement[bool]]:
-        conditions = []
+        conditions = _one_row_for_a_story(scope)
         if scope.subscription_id is not None:
             conditions.append(belongs_to(_c.subscription_id, scope.subscription_id))
         if scope.names is not None:
@@ -132,6 +133,14 @@ class Inbox(Repository):
         if scope.owner is not None:
             conditions.append(_has_review(func.lower(reviews.c.owner) == func.lower(scope.owner)))
         return conditions
+
+
+def _one_row_for_a_story(scope: Scope) -> list[ColumnElement[bool]]:
+    """Unless one of its pages is searched for, or was singled out."""
+    if scope.ids or scope.flagged or scope.reviewed or scope.owner:
+        return []
+    own = [_c.subscription_id == scope.subscription_id] if scope.subscription_id else []
+    return [or_(_IS_LISTED, _c.unread, *own)]
 
 
 def _has_review(test: ColumnElement[bool], wanted: bool = True) -> ColumnElement[bool]:

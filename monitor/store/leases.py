@@ -37,7 +37,16 @@ class Owed:
     lease_until: datetime | None = None
 
 
-LANES = {Work.CHECK: "host_key", Work.SUMMARY: "subscription_id", Work.DELIVERY: "channel"}
+_owner, _changed = tables.subscriptions.c, tables.changes.c.subscription_id
+LANES: dict[Work, ColumnElement[Any]] = {
+    Work.CHECK: _owner.host_key,
+    # The pages of a site share one.
+    Work.SUMMARY: select(func.coalesce(_owner.site_id, _owner.id))
+    .where(_owner.id == _changed)
+    .scalar_subquery()
+    .label("lane"),
+    Work.DELIVERY: tables.deliveries.c.channel,
+}
 
 
 @cache
@@ -145,7 +154,7 @@ class Leases(Repository):
 
     def _list(self, *conditions: ColumnElement[bool]) -> list[Owed]:
         c = self._table.c
-        query = select(c.id, c[LANES[self._work]], c.lease_until).where(*conditions)
+        query = select(c.id, LANES[self._work], c.lease_until).where(*conditions)
         # Ordering by due time keeps the query on its index.
         owed = [Owed(*row) for row in self._connection.execute(query.order_by(c.due_at))]
         return owed if self._work is Work.CHECK else sorted(owed, key=lambda one: one.id)

@@ -1,6 +1,7 @@
 """What readers have taught each subscription."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
@@ -10,6 +11,7 @@ from monitor.content.noise.patterns import Pattern
 from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.store.checks import LoggedCheck
 from monitor.store.repository import Repository, decode, encode
+from monitor.store.subscriptions import belongs_to, owner_of
 from monitor.store.tables import changes, checks, lessons
 
 _c = lessons.c
@@ -38,24 +40,54 @@ class Lessons(Repository):
         return self._list(_c.id == lesson_id)[0]
 
     def get(self, lesson_id: int) -> Lesson | None:
-        return next(iter(self._list(_c.id == lesson_id)), None)
+        return next(iter(self._list((_c.id == lesson_id) & _c.copy_of.is_(None))), None)
 
     def of_subscription(self, subscription_id: int) -> list[Lesson]:
-        """Oldest first."""
-        return self._list(_c.subscription_id == subscription_id)
+        """Oldest first. A site's include its pages', and a page's include its site's."""
+        of_site = _c.subscription_id == owner_of(subscription_id)
+        return self._list(
+            (belongs_to(_c.subscription_id, subscription_id) | of_site) & _c.copy_of.is_(None)
+        )
+
+    def in_force(self, page_id: int, site_id: int | None) -> list[Lesson]:
+        """Oldest first. Each of the site's stands as it has followed its block on this page."""
+        if site_id is None:
+            return self._list(_c.subscription_id == page_id)
+        copies = select(_c.copy_of, _c.patterns).where(_c.subscription_id == page_id)
+        followed = dict(self._connection.execute(copies).tuples().all())
+        return [
+            replace(one, patterns=decode(_Patterns, followed[one.id]))
+            if one.id in followed
+            else one
+            for one in self._list(_c.subscription_id.in_([page_id, site_id]) & _c.copy_of.is_(None))
+        ]
 
     def of_check(self, check_id: int) -> list[Lesson]:
         return self._list(_c.check_id == check_id)
 
-    def revise(self, lesson: Lesson) -> None:
+    def revise(self, lesson: Lesson, page_id: int) -> None:
         """Store what a check made of it, unless a reader has undone a part of it meanwhile."""
         stored = self.get(lesson.id)
-        if stored and stored.positions == lesson.positions:
+        if not stored or stored.positions != lesson.positions:
+            return
+        if lesson.subscription_id == page_id:
             self.put(lesson)
+            return
+        own = {"subscription_id": page_id, "copy_of": lesson.id}
+        self._connection.execute(lessons.delete().filter_by(**own))
+        self._insert(
+            lessons,
+            **own,
+            created_at=lesson.created_at,
+            kind=lesson.kind,
+            positions=[],
+            patterns=encode(_Patterns, lesson.patterns),
+        )
 
     def put(self, lesson: Lesson) -> None:
         values = {"positions": [*lesson.positions], "patterns": encode(_Patterns, lesson.patterns)}
         self._connection.execute(lessons.update().where(_c.id == lesson.id), values)
+        self._connection.execute(lessons.delete().where(_c.copy_of == lesson.id))
 
     def differences_after(self, check: LoggedCheck, limit: int) -> list[list[ChangeUnit]]:
         """What each later check of its subscription found: of the latest `limit`, oldest first."""

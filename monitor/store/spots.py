@@ -11,6 +11,7 @@ from monitor.domain.events import Source
 from monitor.domain.spots import Example
 from monitor.store.overview import named_any
 from monitor.store.repository import Repository, batches, decode, encode
+from monitor.store.subscriptions import owner_of
 from monitor.store.tables import checks, lessons, spots, subscriptions
 
 _c = spots.c
@@ -70,6 +71,11 @@ class Spots(Repository):
         """From every list."""
         return self._list(_TO_REVISE, own=subscription_id, keys=keys)
 
+    def lock_keys(self, site_id: int) -> set[str]:
+        """All at once, as each of a site's pages may go on to want any of them."""
+        query = select(_c.key).where(_c.subscription_id == site_id).order_by(_c.id)
+        return set(self._connection.scalars(query.with_for_update()))
+
     def save(self, moved: Sequence[ListedSpot]) -> None:
         if known := [{"row": one.id, **_values(one)} for one in moved if one.id]:
             self._connection.execute(_REVISE, known)
@@ -125,7 +131,7 @@ class Spots(Repository):
         if channel is not None:
             conditions.append(_c.channel == channel)
         if scope.subscription_id is not None:
-            conditions.append(_c.subscription_id == scope.subscription_id)
+            conditions.append(_c.subscription_id == owner_of(scope.subscription_id))
         if scope.names is not None:
             named = select(subscriptions.c.id).where(named_any(self._connection, scope.names))
             conditions.append(_c.subscription_id.in_(named.correlate(None)))

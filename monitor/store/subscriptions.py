@@ -86,6 +86,13 @@ def belongs_to(column: SQLColumnExpression[int], subscription_id: int) -> Column
     )
 
 
+def owner_of(subscription_id: int) -> ColumnElement[int]:
+    """Its site if it is a page of one, or else itself."""
+    own = subscriptions.alias().c
+    query = select(func.coalesce(own.site_id, own.id)).where(own.id == subscription_id)
+    return query.scalar_subquery()
+
+
 class Subscriptions(Repository):
     def identities(self) -> list[Identity]:
         return [Identity._make(row) for row in self._connection.execute(_IDENTITIES)]

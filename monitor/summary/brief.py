@@ -17,6 +17,8 @@ from monitor.text.sentences import HEADLINE, UNSPACED, clip, tidy, width
 from monitor.text.translation import Translator
 
 MOST_POINTS, MOST_WORDS, MOST_ITEMS = 7, 350, 200
+MOST_POINTS_OF_A_PAGE = 3
+"""For one that is new as a whole."""
 
 _MOST_TRIFLES, _MOST_SECTIONS, _MOST_TOPICS = 3, 3, 3
 _CLOSING_WORDS, _VERDICT_WORDS = 32, 38

@@ -32,7 +32,7 @@ def judge(
     """The stories outside the goal, and the model's reason if the page bears it out."""
     goal = tidy(task.goal)
     shown = "\n".join(f"{piece.section} {piece.line}" for chunk in chunks for piece in chunk)
-    is_partial = task.notices or any(story.kind == "counted" for story in stories)
+    is_partial = "items_may_be_missed" in task.notices or any(s.kind == "counted" for s in stories)
     if is_partial or _ADDRESSES_THE_MODEL.search(f"{task.page_title}\n{shown}"):
         return set(), ""
     inside = {piece.story for chunk in chunks[most_chunks or len(chunks) :] for piece in chunk}

@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
+from monitor.domain.changes import ChangeUnit, page_notice
 from monitor.domain.clock import Clock
 from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of, letters_in
 from monitor.llm.prompt import Meter
-from monitor.summary import brief
+from monitor.summary import brief, sites
 from monitor.summary.brief import Point
 from monitor.summary.stories import Story, find_stories
 from monitor.summary.task import Checkpoint, SummaryTask
@@ -34,7 +35,28 @@ def summarize(
     meter: Meter | None = None,
 ) -> Summary:
     """Whatever the model does or fails to do, the weightiest stories are told."""
-    language = task.language or template_language(task.units)
+    language = task.language or template_language(
+        task.units or [ChangeUnit("added", new=task.page_title)]
+    )
+
+    def write(part: SummaryTask) -> Summary:
+        return _brief(part, language, gateway, clock, checkpoint, meter)
+
+    if page_notice(task.notices):
+        return sites.of_whole_page(task, write, Translator(language), has_model=bool(gateway))
+    if task.shared.told or task.shared.untold:
+        return sites.with_own_edit_first(task, write, Translator(language))
+    return write(task)
+
+
+def _brief(
+    task: SummaryTask,
+    language: str,
+    gateway: "Gateway | None",
+    clock: Clock,
+    checkpoint: Checkpoint | None,
+    meter: Meter | None,
+) -> Summary:
     t = Translator(language)
     stories = find_stories(task.units, t)
     if gateway is None or not stories:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from monitor.domain.changes import ChangeUnit, Notice
+from monitor.domain.changes import ChangeUnit, Notice, Shared
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,7 @@ class SummaryTask:
     articles: Mapping[str, str] = field(default_factory=dict)
     """The text behind some of the units' links."""
     notices: Sequence[Notice] = ()
+    shared: Shared = field(default_factory=Shared)
 
     def article_of(self, unit: ChangeUnit) -> str:
         return next((self.articles[url] for url in unit.urls if self.articles.get(url)), "")

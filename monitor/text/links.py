@@ -1,6 +1,9 @@
 """Web addresses written in running text."""
 
 import re
+from urllib.parse import unquote
+
+from monitor.text.sentences import tidy
 
 _HAN = "\u3400-\u9fff"
 # Neither spaces, nor any of <>"`\|[], nor the punctuation and symbols from U+2000 on.
@@ -32,3 +35,8 @@ def bare_addresses(text: str) -> dict[str, str]:
         trim_url(match[0]).rstrip("/").lower(): match[1].lower()
         for match in _BARE_ADDRESS.finditer(text)
     }
+
+
+def page_name(url: str, title: str | None = None) -> str:
+    """What tells a page from the others of its site: its title, or else its path."""
+    return tidy(title) or unquote("/" + url.partition("://")[2].partition("/")[2])

@@ -1,6 +1,7 @@
 """The latest changes as an Atom feed."""
 
 import re
+from dataclasses import replace
 
 from fastapi import APIRouter, Request, Response
 from jinja2 import Environment, PackageLoader
@@ -8,7 +9,11 @@ from jinja2 import Environment, PackageLoader
 from monitor.domain.summary import Importance
 from monitor.history.inbox import InboxFilter, list_changes
 from monitor.manage.logins import keyed_digest
-from monitor.notify.text import linkable, one_line, shown_name
+from monitor.notify.briefs import name_with_pages
+from monitor.notify.text import linkable, one_line
+from monitor.store.inbox import InboxItem
+from monitor.text.links import page_name
+from monitor.text.translation import Translator
 from monitor.web.api.shapes import Words
 from monitor.web.deps import CurrentRuntime
 from monitor.web.origins import public_url
@@ -25,6 +30,12 @@ def _fit_for_xml(value: object) -> object:
     return value if is_markup else _NOT_XML.sub("", one_line(str(value)))
 
 
+def _name_of(item: InboxItem) -> str:
+    assert item.teaser is not None
+    source, t = replace(item.source, name=item.name), Translator(item.teaser.language)
+    return name_with_pages(source, item.notices, item.teaser.page_count, t)
+
+
 _templates = Environment(
     loader=PackageLoader("monitor.web"),
     autoescape=True,
@@ -32,7 +43,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(linkable=linkable, shown_name=shown_name)
+_templates.globals.update(linkable=linkable, name_of=_name_of, page_name=page_name)
 
 
 @router.api_route("/feed.atom", methods=["GET", "HEAD"])

@@ -8,6 +8,7 @@ from monitor.content.memory import fingerprint
 from monitor.content.noise.patterns import (
     Pattern,
     are_alike,
+    covers,
     heading_of,
     is_under,
     likeness,
@@ -34,6 +35,7 @@ def follow(
 ) -> tuple[dict[int, tuple[str, str]], Pattern]:
     """The differences that are of the pattern's own block, each with what the block said before
     and after; and the pattern as it stands after them."""
+    pattern = _placed(pattern, units) if pattern.on_any_page else pattern
     headings = pattern.heading, _heading_after(pattern.heading, units)
     pattern = replace(pattern, heading=headings[1])
     if pattern.form in ("field", "presence"):
@@ -59,6 +61,15 @@ def follow(
     # Where the block was paired with a newcomer beside it, that difference is the newcomer's.
     own = [at for at in (gone, come) if at is not None and (at == come or not units[at].new)]
     return dict.fromkeys(own, (old, new)), followed
+
+
+def _placed(pattern: Pattern, units: Sequence[ChangeUnit]) -> Pattern:
+    """On each page of a site, the same block stands under another heading."""
+    for unit in sorted(units, key=lambda unit: not share_a_place(pattern.spot, unit.spot)):
+        here = replace(pattern, heading=heading_of(unit), spot=unit.spot, on_any_page=False)
+        if covers(here, unit) or (unit.old and _said_last(pattern, unit.old)):
+            return here
+    return pattern
 
 
 def replacement(units: Sequence[ChangeUnit], position: int) -> tuple[int, ...]:

@@ -56,6 +56,8 @@ class Pattern:
     spot: Spot = ()
     marked: tuple[str, ...] = ()
     """Hashes of the clauses that the reader called noise."""
+    on_any_page: bool = False
+    """It was taught for a whole site, and has yet to be found on this page."""
 
 
 def noise_pattern(unit: ChangeUnit) -> Pattern:

@@ -100,11 +100,20 @@ class ChangeOutline(Output):
     total_points: int
     total_changes: int
     notices: list[Notice]
+    total_pages: int = Field(description="More than 1 if it tells of several pages of a site.")
     irrelevant_because: str | None
     review: Review
 
 
+class StoryPage(Output):
+    change_id: int
+    url: str
+    title: Text | None
+
+
 class Change(ChangeOutline):
+    same_as: int | None = Field(description="The first change of its story, if that is another.")
+    pages: list[StoryPage] = Field(description="A site's pages that are told together with it.")
     check_id: int | None
     changes: list[Unit]
     ignored: list[IgnoredDifference]
@@ -170,6 +179,11 @@ def get_change(runtime: CurrentRuntime, id: PathId) -> Change:
     check, summary = opened.check, opened.change.summary
     return Change(
         **dict(_outline(opened.item)),
+        same_as=opened.change.same_as,
+        pages=[
+            StoryPage(change_id=one.change_id, url=one.source.url, title=one.source.title)
+            for one in opened.story
+        ],
         check_id=check.id if check else None,
         changes=[Unit.model_validate(unit) for unit in opened.change.units],
         ignored=[IgnoredDifference.model_validate(one) for one in (check.ignored if check else ())],
@@ -251,6 +265,7 @@ def _outline(item: InboxItem) -> ChangeOutline:
         total_points=teaser.point_count if teaser else 0,
         total_changes=item.unit_count,
         notices=list(item.notices),
+        total_pages=(teaser and teaser.page_count) or 1,
         irrelevant_because=teaser.irrelevant_because if teaser else None,
         review=Review.model_validate(item.review),
     )

@@ -24,6 +24,7 @@ class SpotExample(Output):
     at: datetime
     check_id: int
     position: int = Field(description="With `check_id`, what a `report` lesson is taught on.")
+    page_url: Text | None = Field(description="On a site, the page on which it was last found.")
 
 
 class Spot(Output):
@@ -60,7 +61,11 @@ def _spot(shown: spots.ShownSpot) -> Spot:
     spot = shown.spot
     examples = [
         SpotExample(
-            **asdict(one.difference), at=one.at, check_id=one.check_id, position=one.position
+            **asdict(one.difference),
+            at=one.at,
+            check_id=one.check_id,
+            position=one.position,
+            page_url=one.page_url,
         )
         for one in spot.examples
     ]

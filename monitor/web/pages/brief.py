@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.summary import PointSource, Summary
 
-_SHOWN_AT_FIRST = {"story": 8, "item": 50, "rest": 1}
+_SHOWN_AT_FIRST = {"story": 8, "item": 50, "rest": 3}
 _MOST_UNITS_IN_PLACE = 12
 _OPENING = 60
 

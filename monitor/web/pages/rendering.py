@@ -14,9 +14,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from monitor.content.noise.lessons import is_overruled
 from monitor.content.noise.shapes import spelled
+from monitor.domain.changes import came_or_went, page_notice
+from monitor.domain.spots import pages_with
 from monitor.history.as_json import subscription_condition
 from monitor.history.inbox import MOST_COUNTED, count_unread
+from monitor.notify.doubts import on_pages
 from monitor.pipeline.doubts import most_telling_first
+from monitor.summary.sites import many_pages
+from monitor.text.links import page_name
 from monitor.text.reasons import in_words
 from monitor.text.translation import LANGUAGES, Translator
 from monitor.web import auth
@@ -58,7 +63,10 @@ def templates() -> Environment:
     environment.filters.update(
         host=text.host_of,
         labelled=text.labelled,
-        page_name=text.page_name,
+        page_name=page_name,
+        page_notice=page_notice,
+        came_or_went=came_or_went,
+        pages_with=pages_with,
         beyond=brief.beyond,
         opens_with=brief.opens_with,
         clauses=redline.clauses,
@@ -104,6 +112,8 @@ def in_language(t: Translator, now: datetime) -> dict[str, Any]:
         "times": Times(t, now),
         "term": partial(text.term, t),
         "reasons": partial(in_words, t),
+        "on_pages": partial(on_pages, t=t),
+        "many_pages": partial(many_pages, t=t),
     }
 
 

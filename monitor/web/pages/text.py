@@ -53,11 +53,6 @@ def labelled(urls: Iterable[str]) -> list[tuple[str, str]]:
     return list(links.items())
 
 
-def page_name(url: str) -> str:
-    """What tells a page from the others of its site."""
-    return unquote("/" + url.partition("://")[2].partition("/")[2])
-
-
 def fits_date_field(text: str) -> bool:
     return re.fullmatch(r"(\d{4}-\d\d-\d\d)?", text) is not None
 

@@ -5,7 +5,7 @@
   <link href="{{ home }}/"/>
   <updated>{{ updated.isoformat(timespec="seconds") }}</updated>
   {% for item in items %}
-  {% set name = shown_name(item.name, item.source.title) %}
+  {% set name = name_of(item) %}
   {% set page = home ~ "/changes/" ~ item.id %}
   {% set unlisted = item.teaser.point_count - item.teaser.points | length %}
   {% set html %}
@@ -18,6 +18,7 @@
     {% endfor %}
     {% if unlisted %}<li><a href="{{ page }}">+{{ unlisted }}</a></li>{% endif %}
     </ul>
+    {% if item.source.site and linkable(item.source.url) %}<p><a href="{{ linkable(item.source.url) }}">{{ page_name(item.source.url, item.source.title) }}</a></p>{% endif %}
   {% endset %}
   <entry xml:lang="{{ item.teaser.language }}">
     <id>{{ urn }}:change:{{ item.id }}</id>

@@ -208,6 +208,6 @@ def test_a_check_that_was_under_way_does_not_bring_back_what_was_undone(installa
         both = mark_noise(runtime, change_id)
         undo_lesson(runtime, both.id, 0)
         with runtime.database.write() as tx:
-            tx.of(Lessons).revise(both)
+            tx.of(Lessons).revise(both, both.subscription_id)
         (left,) = list_lessons(runtime, both.subscription_id)
     assert [pattern.new for pattern in left.patterns] == ["Gulls on the quay: 7"]
