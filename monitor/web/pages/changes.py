@@ -110,14 +110,14 @@ def save_review(
         again = t.gettext(
             "Someone else has just saved what stands above. Send yours again to replace it."
         )
-        status, problems = 409, [again]
+        status, problems, seen = 409, [again], ""
     else:
         response = go_to(f"/changes/{change_id}")
         if action == "review" and review.reviewed_by:
             name = quote(review.reviewed_by)
             response.set_cookie(_REVIEWER_COOKIE, name, _REVIEWER_KEPT, httponly=True)
         return response
-    typed = {"owner": owner, "note": note, "reviewed_by": reviewed_by}
+    typed = {"owner": owner, "note": note, "reviewed_by": reviewed_by, "seen": seen}
     request.state.refused_review = {"typed": typed, "problems": problems}
     refused = change_page(request, runtime, change_id)
     # The script shows only a page that came with 200.

@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from monitor.domain.changes import ChangeUnit
+from monitor.manage.reviews import edit_review
 from tests.support.browser import need_chromium
 from tests.support.changes import brief, store_change
 from tests.support.http import Reply
@@ -231,3 +232,33 @@ def test_script_payloads_stay_text_in_every_view(
         is_inert()
     tab.get_by_role("button", name="Subscribe").click()
     expect(tab.get_by_role("link", name="Subscribed")).to_be_visible()
+
+
+def test_a_change_is_reviewed_by_keyboard(serve, sqlite_installation, server, tab, expect):
+    sqlite_installation.configure(
+        subscriptions=[{"name": "quay", "url": server.url(), "paused": True}]
+    )
+    with sqlite_installation.runtime() as runtime:
+        said = brief(("The quay is shut.", [0], "story"))
+        store_change(runtime, "quay", [ChangeUnit("added", new="The quay is shut.")], said)
+        tab.goto(f"{serve()}/changes/1")
+        tab.keyboard.press("f")
+        expect(tab.locator(".standing")).to_contain_text("Flagged")
+        edit_review(runtime, 1, {"owner": "Legal"})
+    tab.keyboard.press("c")
+    tab.keyboard.insert_text(PAYLOAD)
+    for name, problem in [("x" * 101, "100 characters"), ("法务部", "Someone else")]:
+        tab.get_by_label("Your name").fill(name)
+        tab.keyboard.press("Enter")
+        expect(tab.locator("#review [role=alert]")).to_contain_text(problem)
+        expect(tab.locator("#review-note")).to_have_value(PAYLOAD)
+    for key in ("Escape", "r", "Enter"):
+        tab.keyboard.press(key)
+    expect(tab.locator(".standing")).to_contain_text("Reviewed by 法务部 on")
+    expect(tab.locator(".remark")).to_have_text(PAYLOAD)
+
+    tab.goto(tab.url.replace("changes/1", "?flagged=1&reviewed=yes&since=7d"))
+    expect(tab.locator(".story .reviewed")).to_have_text("✓ 法务部")
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="CSV").click()
+    assert "法务部" in download.value.path().read_text("utf-8")

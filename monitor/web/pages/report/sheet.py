@@ -25,10 +25,13 @@ _MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 _CELLFUL = re.compile(r".{1,16000}(?:\n|\Z)|.{16000}", re.DOTALL)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f]")
 _FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\n]")
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTHS = (
+    "january|february|march|april|june|july|august|september|october|november|december"
+    "|jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec"
+)
 # What a spreadsheet would read as a number, a date, an amount or a truth value, and rewrite.
 _VALUE = re.compile(
-    rf"(?=\D*\d)(?>[\d\s.,:/()%$€£¥￥+\-e年月日]|[ap]m\b|(?:{_MONTHS})[a-z]{{0,6}})+|true|false",
+    rf"(?=\D*\d)(?>[\d\s.,:/()%$€£¥￥+\-e年月日]|[ap]m\b|{_MONTHS})+|true|false",
     re.IGNORECASE,
 )
 

@@ -1,0 +1,165 @@
+"""Reviews, periods without checks, and the report that shows them."""
+
+import csv
+import hashlib
+import io
+import re
+import zipfile
+from contextlib import closing
+from datetime import timedelta
+
+from monitor.domain.changes import ChangeUnit
+from monitor.history.inbox import InboxFilter
+from monitor.history.period import Period
+from monitor.history.report import plan_report
+from monitor.manage.backups import back_up
+from monitor.manage.reviews import edit_review
+from monitor.pipeline.prune import prune
+from monitor.store.database import Database
+from monitor.store.outages import Outages
+from monitor.store.reviews import Reviews
+from monitor.store.rewriting import Rewriting
+from monitor.text.translation import Translator
+from monitor.web.pages.report.files import write_report
+from tests.support.changes import store_change
+from tests.support.http import Reply
+from tests.support.installation import page
+
+HOUR = timedelta(hours=1)
+
+
+def written(runtime, kind, language="en", **only):
+    file = io.BytesIO()
+    report = plan_report(runtime, InboxFilter(**only))
+    write_report(runtime, report, kind, Translator(language), file)
+    return file.getvalue()
+
+
+def rows(data):
+    assert data.startswith(b"\xef\xbb\xbf")
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+def test_an_auditor_learns_what_changed_who_reviewed_it_and_when_nobody_looked(
+    installation, server, clock
+):
+    start, old, new = clock.now(), page("Data is kept for 30 days."), page("Data is kept 90 days.")
+    own = [
+        {"name": name, "url": server.url(f"/{name}"), "every": "1d"} for name in ("terms", "faq")
+    ]
+    installation.configure(subscriptions=own)
+    server["/faq"] = page("Ask at the office.")
+    down = Reply("", 503)
+    for days, body in [(0, old), (1, down), (1, down), (1, old), (1, new), (50, new), (1, down)]:
+        clock.advance(days=days)
+        server["/terms"] = body
+        installation.check()
+
+    with installation.runtime() as runtime:
+        note = "=1+1 <script>x</script> 已确认"
+        review = edit_review(runtime, 1, {"reviewed": True, "reviewed_by": "法务部", "note": note})
+        prune(runtime)
+        bundle = zipfile.ZipFile(io.BytesIO(written(runtime, "zip")))
+        assert bundle.read("report.csv") == written(runtime, "csv")
+        late = Period(start + timedelta(days=54, hours=1))
+        assert [row["type"] for row in rows(written(runtime, "csv", period=late))] == [
+            *("not_checked", "no_change", "no_change")
+        ]
+        back_up(runtime, installation.folder / "copy.db")
+
+    sums = dict(line.split("  ")[::-1] for line in bundle.read("SHA256SUMS").decode().splitlines())
+    names = set(bundle.namelist()) - {"SHA256SUMS"}
+    assert sums == {name: hashlib.sha256(bundle.read(name)).hexdigest() for name in names}
+    change, *gaps, quiet = rows(bundle.read("report.csv"))
+    hashes = [hashlib.sha256(body.encode()).hexdigest() for body in (old, new)]
+    assert [change["before_sha256"], change["after_sha256"]] == hashes
+    assert set(hashes) < set(sums.values())
+    assert (change["reviewed_by"], change["note"]) == ("法务部", f"'{note}")
+    assert "[-for 30-]{+90+}" in change["redline"]
+    assert [(gap["subscription"], gap["time"][:10], gap["until"][:14]) for gap in gaps] == [
+        ("terms", "2026-01-06", "2026-01-08T09:"),
+        ("terms", "2026-01-10", "2026-02-28T09:"),
+        ("faq", "2026-01-10", "2026-02-28T09:"),
+        ("terms", "2026-03-01", "still going on"),
+    ]
+    assert quiet["subscription"] == "faq"
+    assert "not checked for part of the period" in quiet["remark"]
+    html = bundle.read("report.html").decode()
+    assert "Reviewed by 法务部 on 1 Mar 2026 09:00" in html
+    assert "<ins>90</ins>" in html
+    assert html.count("No check ran") == 1
+    assert not re.search(r"<script|<link|<img|url\(|@import", html)
+
+    with closing(Database.in_file(installation.folder / "copy.db")) as copy, copy.write() as tx:
+        assert tx.of(Reviews).get(1) == review
+        tx.of(Rewriting).history(1, lambda old: "hidden" if isinstance(old, str) else old)
+        assert tx.of(Reviews).get(1).note == "hidden"
+        assert tx.of(Outages).within(start, clock.now())[0].error == "hidden"
+    installation.configure(retention={"changes": "40d"})
+    with installation.runtime() as runtime:
+        prune(runtime)
+        html = written(runtime, "html", "zh").decode()
+    assert "法务部" not in html
+    assert html.count("HTTP 503") == 1
+    assert "之前的变更已不再保留" in html
+
+
+def test_checks_that_are_always_late_make_one_period_and_hide_no_longer_one(
+    sqlite_installation, server, clock
+):
+    server["/"] = page("Ask at the office.")
+    sqlite_installation.configure(subscriptions=[{"url": server.url(), "every": "1h"}])
+    for hours in (0, 1.5, 24, 24, 24, 200):
+        clock.advance(hours=hours)
+        sqlite_installation.check()
+    sqlite_installation.configure(subscriptions=[])
+    with sqlite_installation.runtime() as runtime:
+        gaps = plan_report(runtime, InboxFilter()).gaps
+    lengths = [gap.ended_at and (gap.ended_at - gap.started_at) / HOUR for gap in gaps]
+    assert [gap.reason for gap in gaps] == ["seldom", "missed", "removed"]
+    assert (lengths, gaps[0].late_checks) == ([71, 199, None], 2)
+
+
+def test_cells_stay_text_and_whole(sqlite_installation, server):
+    sqlite_installation.configure(
+        subscriptions=[{"name": "007", "url": server.url(), "paused": True}]
+    )
+    risky = ["@SUM(A1)", "-2+3", "＝1", "12e345", "1-2", "3 March 2026", "50%", "TRUE", "3月3日"]
+    plain = ["Margin 5", "第3条", 'a,b\n"c"']
+    long = "😀" * 40_000
+    with sqlite_installation.runtime() as runtime:
+        for note in (*risky, *plain):
+            change = store_change(runtime, "007", [ChangeUnit("added", new=long)])
+            edit_review(runtime, change, {"note": note})
+        found = rows(written(runtime, "csv"))
+    notes = [row["note"] for row in found if row["type"] == "change"]
+    assert notes == [f"'{note}" for note in risky] + plain
+    assert {row["subscription"] for row in found} == {"'007"}
+    pieces = [row["redline"] for row in found if row["change"] == "#1"]
+    assert "".join(pieces) == f"{{+{long}+}}"
+    assert max(len(piece.encode("utf-16-le")) for piece in pieces) < 2 * 32_767
+
+
+def test_an_upgrade_keeps_the_failures_that_are_still_logged(database_url, clock):
+    start = clock.now()
+    keys = ["name", "url", "host_key", "target_key", "settings_key", "schedule_key"]
+    row = {**dict.fromkeys(keys, ""), "active": True, "created_at": start}
+    log = [
+        (0, "failed"),
+        (1, "failed"),
+        (3, "failed"),
+        (6, "noise"),
+        (30, "failed"),
+        (60, "failed"),
+    ]
+    with closing(Database(database_url, schema="0009")) as database, database.write() as tx:
+        tx.subscriptions.add([{**row, "failing_since": start + 60 * HOUR}])
+        for hours, status in log:
+            error = f"error {hours}" if status == "failed" else None
+            tx.checks.add(1, start + hours * HOUR, status, error=error, change_id=None, ignored=())
+    with closing(Database(database_url)) as database, database.read() as tx:
+        found = tx.of(Outages).within(start, start + 99 * HOUR)
+    assert [(one.started_at, one.ended_at, one.error) for one in found] == [
+        (start, start + 6 * HOUR, "error 3"),
+        (start + 30 * HOUR, start + 30 * HOUR, "error 30"),
+    ]
