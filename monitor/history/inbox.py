@@ -42,6 +42,8 @@ class InboxFilter:
     owner: str | None = None
     names: tuple[str, ...] = ()
     """These subscriptions, along with any that have the tag."""
+    every_page: bool = False
+    """Each change of a story that spans a site's pages, and not only its first."""
 
     @property
     def importances(self) -> tuple[Importance, ...]:
@@ -180,6 +182,7 @@ def _find(
         flagged=only.flagged,
         reviewed=only.reviewed,
         owner=only.owner,
+        every_page=only.every_page,
     )
     if not only.query.strip():
         with runtime.database.read() as tx:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from monitor.config.hints import unknown_name
+from monitor.domain.changes import page_notice
 from monitor.history.archive import Capture, read_capture
 from monitor.history.inbox import InboxFilter, all_ids, names_within
 from monitor.history.log import find_subscriptions
@@ -36,8 +37,7 @@ class Section:
         stories = defaultdict(list)
         for head in self.heads:
             # Pages that came or went together are told together, but each says something else.
-            is_whole = any(notice.startswith("page_") for notice in head.notices)
-            stories[head.id if is_whole else head.same_as or head.id].append(head)
+            stories[head.id if page_notice(head.notices) else head.same_as or head.id].append(head)
         return list(stories.values())
 
 
@@ -86,7 +86,7 @@ def plan_report(runtime: Runtime, only: InboxFilter) -> Report:
     subject = one_subscription(runtime, only.subscription_id) if only.subscription_id else None
     now, names = runtime.clock.now(), names_within(runtime, only)
     since, until = only.period.since or _EVER, min(only.period.until or now, now)
-    listed = replace(only, period=replace(only.period, until=until))
+    listed = replace(only, period=replace(only.period, until=until), every_page=True)
     ids = sorted(change_id for some in all_ids(runtime, listed) for change_id in some)
     with runtime.database.read() as tx:
         reporting = tx.of(Reporting)

@@ -32,7 +32,7 @@ def edit_review(runtime: Runtime, change_id: int, edit: Edit, *, seen: str | Non
     """`seen` is the `version` that the edit was made on, if another's must not be overwritten."""
     edit = _tidied(edit)
     with runtime.database.write() as tx:
-        tx.wait_for_others()
+        tx.of(Reviews).hold(change_id)
         before = tx.of(Reviews).get(change_id)
         if before is None:
             raise no_such("change", change_id)

@@ -54,6 +54,7 @@ class Scope:
     flagged: bool | None = None
     reviewed: bool | None = None
     owner: str | None = None
+    every_page: bool = False
 
 
 class Inbox(Repository):
@@ -137,7 +138,7 @@ class Inbox(Repository):
 
 def _one_row_for_a_story(scope: Scope) -> list[ColumnElement[bool]]:
     """Unless one of its pages is searched for, or was singled out."""
-    if scope.ids or scope.flagged or scope.reviewed or scope.owner:
+    if scope.ids or scope.every_page:
         return []
     own = [_c.subscription_id == scope.subscription_id] if scope.subscription_id else []
     return [or_(_IS_LISTED, _c.unread, *own)]

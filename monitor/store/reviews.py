@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, Select, func, select
 
 from monitor.store.repository import Repository
-from monitor.store.tables import changes, reviews
+from monitor.store.tables import changes, inbox_items, reviews
 
 _c = reviews.c
 
@@ -46,13 +46,15 @@ class Reviews(Repository):
         row = self._connection.execute(query.where(changes.c.id == change_id)).first()
         return None if row is None else review_in(row)
 
+    def hold(self, change_id: int) -> None:
+        """Wait for other edits of its story, and for pages that are joining that."""
+        item = inbox_items.c
+        story = select(item.id).where(item.change_id.in_(self._story(change_id)))
+        self._connection.execute(story.order_by(item.id).with_for_update())
+
     def put(self, change_id: int, review: Review) -> list[int]:
         """For every page of the change's story, as each is pruned by itself. Returns their ids."""
-        c = changes.c
-        first = self._connection.scalar(
-            select(func.coalesce(c.same_as, c.id)).where(c.id == change_id)
-        )
-        story = select(c.id).where((c.id == first) | (c.same_as == first))
+        story = self._story(change_id)
         ids = list(self._connection.scalars(story))
         self._connection.execute(reviews.delete().where(_c.change_id.in_(story)))
         if review:
@@ -60,6 +62,17 @@ class Reviews(Repository):
             self._connection.execute(reviews.insert(), rows)
         return ids
 
+    def share(self, first_id: int) -> None:
+        """Give a story's review to the pages that have joined it since."""
+        if review := self.get(first_id):
+            self.put(first_id, review)
+
     def owners(self, most: int) -> Sequence[str]:
         query = select(_c.owner).where(_c.owner.is_not(None)).distinct().order_by(_c.owner)
         return self._connection.scalars(query.limit(most)).all()
+
+    def _story(self, change_id: int) -> Select[Any]:
+        c = changes.c
+        query = select(func.coalesce(c.same_as, c.id)).where(c.id == change_id)
+        first = self._connection.scalar(query) or change_id
+        return select(c.id).where((c.id == first) | (c.same_as == first))

@@ -16,6 +16,7 @@ from monitor.domain.events import Source, StoryPage
 from monitor.domain.summary import Teaser
 from monitor.store.changes import Change
 from monitor.store.repository import Repository, batches, decode, encode
+from monitor.store.reviews import Reviews
 from monitor.store.tables import changes, inbox_items, subscriptions
 
 _c, _page, _item = changes.c, subscriptions.c, inbox_items.c
@@ -88,6 +89,7 @@ class Stories(Repository):
         joined = {first for one in places for first in (one.same_as, one.includes) if first}
         for first in sorted(joined):
             self._lock(first)
+            Reviews(self._connection).share(first)
             query = select(_item.teaser).where(_item.change_id == first, _item.folded.is_(None))
             if teaser := self._connection.scalar(query):
                 self.show(first, decode(Teaser, teaser))
