@@ -33,7 +33,8 @@ def _add_pages() -> None:
         table.add_column(sa.Column("is_news", sa.Boolean()))
         table.add_column(sa.Column("loops", sa.Integer()))
         table.add_column(sa.Column("family", sa.Text()))
-        table.add_column(sa.Column("text_hash", sa.Text()))
+        table.add_column(sa.Column("leads_to", sa.Text()))
+        table.add_column(sa.Column("crawl_delay", sa.Float()))
         table.create_foreign_key("subscriptions_site_id_fkey", "subscriptions", ["site_id"], ["id"])
     is_own, is_page = sa.text("site_id IS NULL"), sa.text("site_id IS NOT NULL")
     for name, columns, where in (
@@ -44,7 +45,9 @@ def _add_pages() -> None:
             name, "subscriptions", columns, unique=True, sqlite_where=where, postgresql_where=where
         )
     op.create_index("ix_subscriptions_name", "subscriptions", ["name"])
-    op.create_index("ix_subscriptions_site", "subscriptions", ["site_id", "due_at"])
+    for columns in (["due_at"], ["family"], ["leads_to"], ["standing", "loops"]):
+        name = f"ix_subscriptions_site_{columns[0]}"
+        op.create_index(name, "subscriptions", ["site_id", *columns])
 
 
 def _add_stories() -> None:

@@ -48,20 +48,21 @@ def check(
         if not runtime.catalog.entries:
             log.info("There are no subscriptions yet. Add one with `monitor add URL`.")
         sweep = Sweep(runtime, due_only=due)
-        with _progress(len(chosen), as_json) as advance:
+        has_sites = any(state.standing for state in chosen)
+        with _progress(None if has_sites else len(chosen), as_json) as advance:
 
             def report(result: "CheckResult", summary: "Summary | None") -> None:
                 statuses[result.status] += 1
                 if as_json:
                     print_json(check_json(result, summary))
-                else:
+                elif not (result.is_page and result.status in ("baseline", "unchanged")):
                     from monitor.cli.show import show_result
 
                     show_result(result, summary)
                 advance()
 
             sweep.run(chosen, report)
-    if len(chosen) > 1 and not as_json:
+    if statuses and (len(chosen) > 1 or has_sites) and not as_json:
         log.info("%s", ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
     finish_sweep(sweep)
 
@@ -130,8 +131,9 @@ def _hand_back_work_on_sigterm() -> None:
 
 
 @contextmanager
-def _progress(total: int, as_json: bool) -> Iterator[Callable[[], None]]:
-    if total < _LONG_SWEEP or not sys.stderr.isatty() or (as_json and sys.stdout.isatty()):
+def _progress(total: int | None, as_json: bool) -> Iterator[Callable[[], None]]:
+    is_short = total is not None and total < _LONG_SWEEP
+    if is_short or not sys.stderr.isatty() or (as_json and sys.stdout.isatty()):
         yield lambda: None
         return
     from rich.console import Console

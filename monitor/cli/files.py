@@ -39,7 +39,7 @@ def preview(
 
     settings = settings_if_any(config)
     everything = [*settings.subscriptions, *stored_subscriptions(settings)]
-    known = next((own for own in everything if url in (own.name, own.url)), None)
+    known = next((own for own in everything if url in (own.name, own.address)), None)
     if known is None and "://" not in url and "${" not in url:
         hint = did_you_mean(url, (own.name for own in everything))
         raise UsageError(f"expected a subscription's name, or an http:// or https:// URL{hint}")

@@ -27,8 +27,9 @@ def init(config: Config = None) -> None:
 
 def add(
     url: str,
+    site: Annotated[bool, typer.Option("--site", help="Watch every page under the URL.")] = False,
     name: Annotated[str | None, typer.Option(help="Default: the URL.")] = None,
-    every: Annotated[str | None, typer.Option(help="Such as 30m. Default: 1h.")] = None,
+    every: Annotated[str | None, typer.Option(help="Such as 30m. Default: 1h; a site, 1d.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="A tag, for routing.")] = None,
     notify: Annotated[list[str] | None, typer.Option(help="A channel. Default: all.")] = None,
     goal: Annotated[str | None, typer.Option(help="Which changes matter, in plain words.")] = None,
@@ -42,12 +43,12 @@ def add(
     ] = None,
     config: Config = None,
 ) -> None:
-    """Add a page to the configuration file."""
+    """Add a page or a site to the configuration file."""
     from monitor.config.editing import add_subscriptions
     from monitor.runtime.config_file import rule_problems
 
-    keys = {"name": name, "url": url, "every": every, "tags": tag, "notify": notify, "goal": goal}
-    keys |= {"select": select, "exclude": exclude}
+    keys = {"name": name, "site" if site else "url": url, "every": every, "tags": tag}
+    keys |= {"notify": notify, "goal": goal, "select": select, "exclude": exclude}
     keys |= {"keywords": keyword, "exclude_keywords": exclude_keyword}
     path = config_file(config).path
     entry = {key: value for key, value in keys.items() if value}

@@ -35,7 +35,7 @@ def literal_credentials(own: Subscription) -> dict[str, str]:
     }
     if own.auth:
         found[_stand_in("auth")] = own.auth.password.resolve()
-    urls = [url.resolve() for url in (own.url, *(step.goto for step in actions)) if url]
+    urls = [url.resolve() for url in (own.site or own.url, *(step.goto for step in actions)) if url]
     written = [one for text in (*urls, *headers.values()) for one in in_urls(text)]
     return _with_stand_ins([*written, *in_body(own.body.resolve() if own.body else "")], found)
 

@@ -96,16 +96,16 @@ def _new_entries(
 ) -> list[tuple[Any, Subscription]]:
     """An entry is present if its name is, or, when it has none, if its page is."""
     by_name = {subscription.name: subscription for subscription in present}
-    sources = {(subscription.url, subscription.topic) for subscription in present}
+    sources = {_source(subscription) for subscription in present}
     added = []
     for entry in entries:
         given = {key: value for key, value in entry.items() if value is not None}
         # Through JSON, tuples and subclasses of str become what YAML can write.
         given = json.loads(json.dumps(given, default=str))
         subscription = _validated(given)
-        source = (subscription.url, subscription.topic)
+        source = _source(subscription)
         namesake = by_name.get(masked(subscription.name) if "name" in given else subscription.name)
-        if "name" in given and namesake and (namesake.url, namesake.topic) != source:
+        if "name" in given and namesake and _source(namesake) != source:
             raise ConfigError(f"the name {subscription.name} is taken by another subscription")
         if namesake or ("name" not in given and source in sources):
             continue
@@ -115,11 +115,15 @@ def _new_entries(
     return added
 
 
+def _source(own: Subscription) -> tuple[str | None, ...]:
+    return own.url, own.site, own.topic
+
+
 def _validated(entry: dict[str, Any]) -> Subscription:
     try:
         return Subscription.model_validate(entry)
     except ValidationError as error:
-        label = entry.get("name") or entry.get("url") or "the subscription"
+        label = entry.get("name") or entry.get("url") or entry.get("site") or "the subscription"
         # A malformed URL can hold a password in a place where `redact` would not look.
         label = str(label).rpartition("@")[2]
         raise ConfigError(redact(f"cannot add {label}: {'; '.join(_causes(error))}")) from None

@@ -30,6 +30,7 @@ from monitor.config.request import (
     read_authorities,
     with_implied_keys,
 )
+from monitor.config.secrets import EnvText
 from monitor.config.tokens import masked, without_password
 from monitor.config.types import (
     AT_COMMAS,
@@ -51,6 +52,7 @@ from monitor.domain.prices import PriceRules
 from monitor.domain.schedule import Cron, Interval
 
 DEFAULT_INTERVAL = timedelta(hours=1)
+DEFAULT_SITE_INTERVAL = timedelta(days=1)
 _CRON_ALIASES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -108,7 +110,7 @@ def name_of(entry: Any) -> Any:
     given = entry if isinstance(entry, Mapping) else {"url": entry}
     if (name := given.get("name")) is not None and name != "":
         return name.strip() if isinstance(name, str) else name
-    source = given.get("url") or given.get("topic")
+    source = given.get("url") or given.get("site") or given.get("topic")
     return without_password(" ".join(source.split())) if isinstance(source, str) else ""
 
 
@@ -146,6 +148,10 @@ class Subscription(Section):
 
     name: str = ""
     url: HttpUrlText | None = None
+    site: HttpUrlText | None = None
+    """In place of `url`: every page under this address. With both, it is one page of the site."""
+    max_pages: int = Field(default=500, ge=1, le=10_000)
+    exclude_pages: Annotated[Many[Word], Field(max_length=500)] = ()
     topic: Word | None = None
     paused: bool = False
     tags: Many[Word] = ()
@@ -221,10 +227,11 @@ class Subscription(Section):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if self.url is None and self.topic is None:
-            raise ValueError("needs a url, or a topic to search for")
-        if self.url is not None and self.topic is not None:
-            raise ValueError("give url or topic, not both")
+        given = [key for key in ("url", "site", "topic") if getattr(self, key) is not None]
+        if not given:
+            raise ValueError("needs a url, a site, or a topic to search for")
+        if len(given) > 1:
+            raise ValueError(f"give {given[0]} or {given[1]}, not both")
         if self.every is not None and self.cron is not None:
             raise ValueError("give every or cron, not both")
         if not self.name:
@@ -248,6 +255,24 @@ class Subscription(Section):
         if self.when and not self.prices and (self.when.back_in_stock or not self.track):
             raise ValueError("these conditions need the page's offers; leave out prices: false")
         return self
+
+    @model_validator(mode="after")
+    def _can_be_crawled(self) -> Self:
+        if self.site is None:
+            if self.exclude_pages or "max_pages" in self.model_fields_set:
+                raise ValueError("max_pages and exclude_pages need a site in place of the url")
+        elif masked(self.site) != self.site:
+            raise ValueError("a site's address cannot hold a password or token; use auth")
+        elif "robots" in self.model_fields_set and not self.robots:
+            raise ValueError("a site always obeys robots.txt; watch such a page by its url")
+        elif self.method != "GET" or self.body is not None or self.steps or self.track:
+            raise ValueError("method, body, steps and track need a url, not a site")
+        return self
+
+    @property
+    def address(self) -> EnvText | None:
+        """Of the page or the site. A topic has none."""
+        return self.url or self.site
 
     def authorities(self, folder: Path) -> str | None:
         """`ca` in PEM. A file is read each time, so that a renewed one needs no restart."""
@@ -279,7 +304,7 @@ class Subscription(Section):
     def schedule(self, default_zone: ZoneInfo) -> Interval | Cron:
         if self.cron is not None:
             return Cron(self.cron, self.timezone or default_zone)
-        return Interval(self.every or DEFAULT_INTERVAL)
+        return Interval(self.every or (DEFAULT_SITE_INTERVAL if self.site else DEFAULT_INTERVAL))
 
 
 def numbered(name: str, taken: Container[str]) -> str:

@@ -131,6 +131,10 @@ class CheckResult:
     ignored: tuple[Ignored, ...] = ()
     notices: tuple[Notice, ...] = ()
     change_id: int | None = None
+    is_page: bool = False
+    """It is of one page of a site, which `name` names."""
+    is_told: bool = True
+    """False for the steps by which a site's pages are found."""
 
 
 @dataclass(frozen=True, slots=True)

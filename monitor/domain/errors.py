@@ -18,9 +18,15 @@ class ConfigError(UsageError):
 class FetchError(MonitorError):
     """A page could not be fetched."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+    DISALLOWED = 0
+    """In place of a status: robots.txt forbids the request."""
+
+    def __init__(
+        self, message: str, *, retry_after: float | None = None, status: int | None = None
+    ) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+        self.status = status
 
 
 class ContentError(MonitorError):

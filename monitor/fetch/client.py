@@ -15,7 +15,7 @@ from monitor.fetch.chain import Chain, validators_of
 from monitor.fetch.decoding import ACCEPT_ENCODING, GZIP_MAGIC, decode, read_body, read_start
 from monitor.fetch.failures import RequestError, bot_blocker, refusal, reported_for, status_text
 from monitor.fetch.request import Deadline, Fetched, PageRequest
-from monitor.fetch.robots import ROBOTS_SIZE, RobotsCache
+from monitor.fetch.robots import DISALLOWED, ROBOTS_SIZE, Robots, RobotsCache
 from monitor.fetch.transport import Transport, location_of
 
 T = TypeVar("T")
@@ -57,6 +57,11 @@ class PageClient:
     def fetch(self, page: PageRequest, deadline: Deadline) -> Fetched:
         return self._follow(page, deadline, self._read_page)
 
+    def robots(self, page: PageRequest, deadline: Deadline) -> Robots:
+        chain = Chain(page, self._defaults)
+        with reported_for(chain.url, deadline):
+            return self._robots_for(chain, deadline)
+
     def close(self) -> None:
         self._transport.close()
 
@@ -71,8 +76,8 @@ class PageClient:
         while True:
             with reported_for(chain.url, deadline):
                 request = chain.request()
-                if page.robots:
-                    self._obey_robots(chain, deadline)
+                if page.robots and not self._robots_for(chain, deadline).allows(str(chain.url)):
+                    raise RequestError(DISALLOWED, status=FetchError.DISALLOWED)
                 public_only = not self._allow_private and chain.trusted_url is None
                 with self._transport.send(
                     request, deadline, proxy=proxy, public_only=public_only, ca=page.ca
@@ -113,7 +118,7 @@ class PageClient:
     def _refusal(self, response: httpx.Response) -> RequestError:
         return refusal(response.status_code, response.headers, self._clock.now(), _PAST_A_BLOCKER)
 
-    def _obey_robots(self, chain: Chain, deadline: Deadline) -> None:
+    def _robots_for(self, chain: Chain, deadline: Deadline) -> Robots:
         url, named = chain.url, chain.trusted_url
         request = PageRequest(
             f"{url.scheme}://{url.netloc.decode()}/robots.txt",
@@ -123,16 +128,16 @@ class PageClient:
         )
         site = (request.url, request.proxy, request.ca, named is None)
         try:
-            rules = self._robots.rules(
+            return self._robots.rules(
                 site,
-                lambda: self._follow(request, deadline, self._read_robots),
+                lambda: Robots(
+                    self._follow(request, deadline, self._read_robots), self._user_agent
+                ),
                 patience=deadline.left() / 2,
             )
         except FetchError as error:
             text = f"{error} (while reading robots.txt)"
             raise FetchError(text, retry_after=error.retry_after) from None
-        if not rules.can_fetch(str(url), self._user_agent):
-            raise RequestError("robots.txt does not allow this page to be fetched")
 
     def _read_robots(self, chain: Chain, response: httpx.Response, deadline: Deadline) -> bytes:
         if response.is_success:

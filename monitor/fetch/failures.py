@@ -50,9 +50,12 @@ _BOT_BLOCKERS = {
 class RequestError(Exception):
     """A cause that is safe to show. `reported_for` adds the host."""
 
-    def __init__(self, cause: str, *, retry_after: float | None = None) -> None:
+    def __init__(
+        self, cause: str, *, retry_after: float | None = None, status: int | None = None
+    ) -> None:
         super().__init__(cause)
         self.retry_after = retry_after
+        self.status = status
 
 
 @contextmanager
@@ -61,9 +64,13 @@ def reported_for(url: httpx.URL, deadline: Deadline) -> Iterator[None]:
     try:
         yield
     except (RequestError, OSError, httpcore.ProtocolError, httpcore.ProxyError) as error:
-        wait = error.retry_after if isinstance(error, RequestError) else None
+        wait, status = (
+            (error.retry_after, error.status) if isinstance(error, RequestError) else (None, None)
+        )
         cause = f"timed out after {deadline.seconds:g} s" if _ran_out(error) else cause_of(error)
-        raise FetchError(f"{url.netloc.decode()}: {cause}", retry_after=wait) from None
+        raise FetchError(
+            f"{url.netloc.decode()}: {cause}", retry_after=wait, status=status
+        ) from None
 
 
 def _ran_out(error: Exception) -> bool:
@@ -106,7 +113,7 @@ def refusal(
     cause = status_text(status)
     if name := bot_blocker(status, headers):
         cause = f"{name} blocks automated visits here ({cause}); {way_past_blocker}"
-    return RequestError(cause, retry_after=retry_after(headers, now))
+    return RequestError(cause, retry_after=retry_after(headers, now), status=status)
 
 
 def status_text(status: int) -> str:

@@ -8,6 +8,7 @@ from monitor.fetch.request import Deadline, Fetched, PageRequest
 
 if TYPE_CHECKING:
     from monitor.fetch.client import PageClient
+    from monitor.fetch.robots import Robots
 
 
 class Fetcher:
@@ -34,15 +35,20 @@ class Fetcher:
 
     def fetch(self, request: PageRequest) -> Fetched:
         """Raises only FetchError, whose text holds no path, query or credential."""
-        client = self._client or self._start()
-        timeout = self._timeout if request.timeout is None else request.timeout
-        return client.fetch(request, Deadline(timeout))
+        return (self._client or self._start()).fetch(request, self._deadline(request))
+
+    def robots(self, request: PageRequest) -> "Robots":
+        """What the robots.txt of the request's server says. Raises as `fetch` does."""
+        return (self._client or self._start()).robots(request, self._deadline(request))
 
     def close(self) -> None:
         """Close idle connections. Fetches under way finish, and close theirs."""
         with self._lock:
             if self._client is not None:
                 self._client.close()
+
+    def _deadline(self, request: PageRequest) -> Deadline:
+        return Deadline(self._timeout if request.timeout is None else request.timeout)
 
     def _start(self) -> "PageClient":
         with self._lock:

@@ -77,7 +77,8 @@ def subscriptions_to_check(
     now = runtime.clock.now()
     states = find_subscriptions(runtime, names) if names else list_subscriptions(runtime)
     if due_only:
-        return [state for state in states if state.due_at and state.due_at <= now]
+        # A site's pages may be due though it is not, as after a round that was cut short.
+        return [one for one in states if one.due_at and (one.due_at <= now or one.standing)]
     return [state for state in states if names or state.due_at]
 
 

@@ -80,7 +80,7 @@ def _from_file(name: str, written: Any) -> tuple[Keys, list[str]]:
     missing += [key for key in CREDENTIAL_KEYS if key not in missing and _spells_one_out(key, keys)]
     for key in missing:
         del keys[key]
-    if keys.get("name") or name != masked(keys.get("url") or name):
+    if keys.get("name") or name != masked(keys.get("url") or keys.get("site") or name):
         keys = {"name": name} | keys | {"name": name}
     for key in ("url", "proxy"):
         if (url := keys.get(key)) and masked(url) != url:

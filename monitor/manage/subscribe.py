@@ -1,8 +1,8 @@
 """Subscriptions that are kept in the database, and what may be done to any subscription."""
 
 import json
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ from monitor.runtime.runtime import Runtime
 from monitor.runtime.untrusted import Keys, checked_keys, split_credentials, unsealed_keys
 from monitor.runtime.vault import seal, unseal
 from monitor.store.database import Transaction
+from monitor.store.sites import Sites
 from monitor.store.subscriptions import Definition, Definitions, SubscriptionState
 
 if TYPE_CHECKING:
@@ -41,8 +42,7 @@ class Preview:
 def create(runtime: Runtime, given: Mapping[str, Any]) -> SubscriptionState:
     """If one that was removed watched the same, its history goes on."""
     entry, now = _entry(runtime, given), runtime.clock.now()
-    with runtime.database.write() as tx:
-        tx.wait_for_others()
+    with _editing(runtime) as tx:
         entry = _apart_from_namesakes(runtime, tx, entry)
         name, row = entry.subscription.name, removed_row(tx, entry)
         _make_room(runtime, tx, name, row.id if row else None)
@@ -75,8 +75,7 @@ def update(runtime: Runtime, subscription_id: int, given: Mapping[str, Any]) -> 
         (before,) = _definitions(runtime, tx, [subscription_id])
     entry = _entry(runtime, _merged(runtime, before, given))
     name = entry.subscription.name
-    with runtime.database.write() as tx:
-        tx.wait_for_others()
+    with _editing(runtime) as tx:
         if _definitions(runtime, tx, [subscription_id]) != [before]:
             raise ConflictError(f"{before.name} was changed meanwhile; try again")
         if name != before.name:
@@ -98,8 +97,7 @@ def as_updated(runtime: Runtime, subscription_id: int, given: Mapping[str, Any])
 def remove(runtime: Runtime, ids: Sequence[int]) -> None:
     """Their history stays; their settings and credentials go."""
     gone = dict.fromkeys(("definition", "sealed", "paused", "due_at")) | NOT_HELD
-    with runtime.database.write() as tx:
-        tx.wait_for_others()
+    with _editing(runtime) as tx:
         rows = _definitions(runtime, tx, ids)
         values = {**gone, "active": False, "revision": tx.of(Definitions).next_revision()}
         tx.subscriptions.update_each({row.id: values for row in rows})
@@ -116,8 +114,7 @@ def resume(runtime: Runtime, ids: Sequence[int]) -> None:
 def check_now(runtime: Runtime, ids: Sequence[int]) -> None:
     """Make them due. One that is paused is checked once, and stays paused."""
     now = runtime.clock.now()
-    with runtime.database.write() as tx:
-        tx.wait_for_others()
+    with _editing(runtime) as tx:
         states = _active_states(tx, ids)
         tx.subscriptions.reschedule({one.id: min(one.due_at or now, now) for one in states})
 
@@ -133,6 +130,14 @@ def preview(runtime: Runtime, given: Mapping[str, Any]) -> Preview:
         raise InvalidEntryError([("url", "a preview needs a url")])
     document = SecretMask(own).to_store(load_page(runtime, own))
     return Preview(own, document, extract(document, own.rules()))
+
+
+@contextmanager
+def _editing(runtime: Runtime) -> Iterator[Transaction]:
+    with runtime.database.write() as tx:
+        tx.wait_for_others()
+        yield tx
+        tx.of(Sites).follow_settings()
 
 
 def _entry(runtime: Runtime, given: Mapping[str, Any]) -> Entry:
@@ -157,9 +162,9 @@ def _stored(tx: Transaction, entry: Entry) -> dict[str, Any]:
 
 
 def _merged(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> Keys:
-    old_url = (before.keys or {}).get("url")
-    url = given.get("url", old_url)
-    is_masked = isinstance(url, str) and has_mask(url)
+    old, new = before.keys or {}, {**(before.keys or {}), **given}
+    old_url, url = (keys.get("url") or keys.get("site") for keys in (old, new))
+    is_masked = isinstance(url, str) and url == new.get("url") and has_mask(url)
     replaced = set(given) - ({"url"} if is_masked else set())
     kept = {key: text for key, text in (before.sealed or {}).items() if key not in replaced}
     if (kept or is_masked) and _origin(url) != _origin(old_url):
@@ -168,7 +173,7 @@ def _merged(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> K
     keys = unsealed_keys(before._replace(sealed=kept), partial(unseal, runtime.settings))
     merged = {**keys, "paused": before.paused, **given}
     if is_masked:
-        merged["url"] = unmasked(url, keys.get("url", ""))
+        merged["url"] = unmasked(str(url), keys.get("url", ""))
     return merged
 
 
@@ -219,8 +224,7 @@ def _definitions(runtime: Runtime, tx: Transaction, ids: Sequence[int]) -> list[
 
 def _set_paused(runtime: Runtime, ids: Sequence[int], paused: bool) -> None:
     now, values = runtime.clock.now(), {}
-    with runtime.database.write() as tx:
-        tx.wait_for_others()
+    with _editing(runtime) as tx:
         entries = runtime.catalog.seen_by(tx)
         revision = tx.of(Definitions).next_revision()
         for state in _active_states(tx, ids):

@@ -31,8 +31,8 @@ def read_articles(
     request = PageRequest(
         url="",
         proxy=subscription.proxy and subscription.proxy.resolve(),
-        trusted_origin=subscription.url.resolve()
-        if subscription.url and subscription.trusted
+        trusted_origin=subscription.address.resolve()
+        if subscription.address and subscription.trusted
         else None,
         robots=True,
     )
@@ -47,7 +47,7 @@ def read_articles(
 
 def _whole(link: str, subscription: Subscription) -> str:
     """A link that repeats the token of the page's URL needs it, but no other site may have it."""
-    url = subscription.url.resolve() if subscription.url else ""
+    url = subscription.address.resolve() if subscription.address else ""
     if urlsplit(link)[:2] != urlsplit(url)[:2]:
         return link
     tokens = {stand_in: quote(value, "=%") for stand_in, value in url_credentials(url).items()}

@@ -5,9 +5,9 @@ No result is written here. `record` stores the finding, in one commit.
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -21,7 +21,8 @@ from monitor.content.read.refresh import refresh_target
 from monitor.content.verdict import Verdict
 from monitor.domain.document import Document, Screenshot, Selectors
 from monitor.domain.errors import ConfigError, ContentError, FetchError, StoreError
-from monitor.pipeline.pages import visit
+from monitor.domain.sites import Address
+from monitor.pipeline.pages import Visited, visit
 from monitor.runtime.catalog import Entry
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
@@ -32,7 +33,7 @@ from monitor.store.subscriptions import SubscriptionState
 
 log = logging.getLogger(__name__)
 
-_UNCHANGED = Verdict("unchanged")
+UNCHANGED = Verdict("unchanged")
 # Python runs one thread at a time, so more would only hold more parsed pages in memory.
 _readers = threading.Semaphore(2)
 # Pages that are slow to read then delay the others by no more than this.
@@ -45,6 +46,20 @@ class Claim:
     state: SubscriptionState
     entry: Entry
     at: datetime
+    is_asked_for: bool = False
+    """By a command, and not by the schedule."""
+
+
+@dataclass(frozen=True, slots=True)
+class OnSite:
+    """What a check has found out about the site that it belongs to."""
+
+    found: tuple[Address, ...] = ()
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    """To set on the row that was checked."""
+    is_told: bool = True
+    is_dead: bool = False
+    """There is no sitemap at this address."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,13 +74,21 @@ class Finding:
     retry_after: float | None = None
     screenshot: Screenshot | None = None
     session: str | None = None
+    on_site: OnSite | None = None
 
 
 def examine(runtime: Runtime, claim: Claim) -> Finding:
     """Any fault but the database's becomes a failed check, so that it shows and backs off."""
     try:
-        is_topic = claim.entry.subscription.topic is not None
-        return _check_topic(runtime, claim) if is_topic else _check_page(runtime, claim)
+        state, subscription = claim.state, claim.entry.subscription
+        if subscription.site is not None:
+            from monitor.pipeline.sites.check import check_on_site
+
+            return check_on_site(runtime, claim)
+        if subscription.topic is not None:
+            return _check_topic(runtime, claim)
+        page = visit(runtime, state, subscription, if_changed=may_skip(state))
+        return judge_visit(runtime, claim, subscription, page)
     except StoreError:
         raise
     except FetchError as error:
@@ -82,16 +105,19 @@ def failure(claim: Claim, error: str, retry_after: float | None = None) -> Findi
     return Finding(claim, verdict, claim.state, retry_after=retry_after)
 
 
-def _check_page(runtime: Runtime, claim: Claim) -> Finding:
-    """Stops at the first sign that nothing is new: a 304, equal bytes, or equal cleaned markup."""
-    state, subscription = claim.state, claim.entry.subscription
-    # After a failure the page is judged in full, which resets what counts failures in a row.
-    may_skip = state.baseline_id is not None and not state.failures
-    known = (state.body_hash or "").split() if may_skip else []
+def may_skip(state: SubscriptionState) -> bool:
+    """After a failure the page is judged in full, which resets what counts failures in a row."""
+    return state.baseline_id is not None and not state.failures
 
-    page = visit(runtime, state, subscription, if_changed=may_skip)
+
+def judge_visit(
+    runtime: Runtime, claim: Claim, subscription: Subscription, page: Visited
+) -> Finding:
+    """Stops at the first sign that nothing is new: a 304, equal bytes, or equal cleaned markup."""
+    state = claim.state
+    known = (state.body_hash or "").split() if may_skip(state) else []
     seen = state._replace(etag=page.etag, last_modified=page.last_modified)
-    unchanged = Finding(claim, _UNCHANGED, seen, screenshot=page.screenshot, session=page.session)
+    unchanged = Finding(claim, UNCHANGED, seen, screenshot=page.screenshot, session=page.session)
     if page.document is None or (exact := exact_hash(page.document)) in known:
         return unchanged
 
@@ -102,7 +128,7 @@ def _check_page(runtime: Runtime, claim: Claim) -> Finding:
         if cleaned in known:
             return replace(unchanged, seen=seen)
         baseline, memory, lessons = _recall(runtime, state)
-        verdict, snapshot = _judge(claim, page.document, baseline, memory, lessons)
+        verdict, snapshot = _judge(claim, subscription, page.document, baseline, memory, lessons)
 
     learned = None if verdict.memory == memory else verdict.memory
     if verdict.status == "failed":
@@ -124,13 +150,14 @@ def _recall(
 
 def _judge(
     claim: Claim,
+    subscription: Subscription,
     fetched: Document,
     baseline: Snapshot | None,
     memory: dict[str, Any],
     lessons: list[Lesson],
 ) -> tuple[Verdict, Packed | None]:
     """The verdict, and the page as it is to be stored if it becomes the baseline."""
-    subscription, digest = claim.entry.subscription, claim.state.page_digest
+    digest = claim.state.page_digest
     mask, rules = SecretMask(subscription), subscription.rules()
     if baseline and baseline.document.url != fetched.url and refresh_target(baseline.document):
         baseline = None  # It only pointed to the page, which is now seen for the first time.

@@ -10,7 +10,7 @@ from monitor.content.noise.lessons import standing_positions
 from monitor.domain.events import DigestReady, held_back_from
 from monitor.pipeline.channel_filters import UNFILTERED, digest_for
 from monitor.pipeline.doubts import as_told, doubts_of, is_news, still_doubtful
-from monitor.pipeline.record import failing_event
+from monitor.pipeline.health import failing_event
 from monitor.pipeline.routing import channels_for, collects, is_digest, targets
 from monitor.pipeline.stories import story_of
 from monitor.runtime.catalog import Entry

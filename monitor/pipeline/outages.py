@@ -14,9 +14,11 @@ GRACE = timedelta(hours=1)
 def open_outages(state: SubscriptionState, entry: Entry, now: datetime) -> list[Outage]:
     """The schedule is asked, and not `due_at`, which a pause clears and a restart moves."""
     found = []
-    if state.failing_since:
+    is_site = state.standing == "site"
+    # A site's pages have outages of their own. The site has one when no round could be made.
+    if state.failing_since and (state.status == "failed" or not is_site):
         found.append(Outage(state.id, "failed", state.failing_since, None, state.error))
-    if state.checked_at and now - state.checked_at > GRACE:
+    if state.checked_at and now - state.checked_at > GRACE and not is_site:
         due_at = entry.schedule.next_after(state.checked_at)
         if now - due_at > GRACE + (entry.subscription.jitter or timedelta()):
             found.append(Outage(state.id, "missed", due_at, None))

@@ -40,8 +40,20 @@ def next_retry(
     retry_at = now + wait * random.uniform(0.95, 0.99)
     if period >= cap:
         retry_at = min(retry_at, slot)
-    asked = min(retry_after or 0, _LONGEST_RETRY_AFTER.total_seconds())
-    return max(retry_at, now + timedelta(seconds=asked))
+    return max(retry_at, after_pause(now, retry_after or 0))
+
+
+def next_try_of_page(
+    entry: Entry, now: datetime, failures: int, retry_after: float | None
+) -> datetime | None:
+    """None if the site's next round comes first. An hour's outage must not pass for a removal."""
+    retry_at = next_retry(entry, now, failures, max(retry_after or 0, _SLOWEST_RETRY.seconds))
+    is_early = retry_at and retry_at + _SLOWEST_RETRY < entry.schedule.next_after(now)
+    return retry_at if is_early else None
+
+
+def after_pause(now: datetime, retry_after: float) -> datetime:
+    return now + timedelta(seconds=min(retry_after, _LONGEST_RETRY_AFTER.total_seconds()))
 
 
 def spread_overdue(runtime: Runtime) -> None:

@@ -21,10 +21,10 @@ from monitor.store.subscriptions import SubscriptionState
 def page_request(subscription: Subscription, folder: Path) -> PageRequest:
     """`folder` is where the paths in the subscription start."""
     own = subscription
-    if own.url is None:
+    if own.address is None:
         raise FetchError("a topic is searched for, and has no page to fetch")
     return PageRequest(
-        url=own.url.resolve(),
+        url=own.address.resolve(),
         method=own.method,
         headers={name: value.resolve() for name, value in own.headers.items()},
         cookies={name: value.resolve() for name, value in own.cookies.items()},

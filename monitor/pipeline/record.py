@@ -2,29 +2,29 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from monitor.domain.changes import CheckResult
 from monitor.domain.errors import LeaseLostError
-from monitor.domain.events import SubscriptionFailing, SubscriptionRecovered
-from monitor.domain.schedule import format_duration
 from monitor.pipeline.check import Claim, Finding
+from monitor.pipeline.health import alert_for, tell_health
 from monitor.pipeline.outages import ended_outages, record_outages
-from monitor.pipeline.pacing import next_check, next_retry
-from monitor.pipeline.routing import channels_owed, collects, targets
+from monitor.pipeline.pacing import next_check, next_retry, next_try_of_page
+from monitor.pipeline.routing import channels_owed
 from monitor.pipeline.spots import record_spots
-from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
 from monitor.store.browser import BrowserSessions, Screenshots
 from monitor.store.database import Transaction
 from monitor.store.leases import Work
 from monitor.store.lessons import Lessons
 from monitor.store.prices import Prices
-from monitor.store.subscriptions import Alert, SubscriptionState
+from monitor.store.subscriptions import SubscriptionState
 
 log = logging.getLogger(__name__)
 
+# The changes of a site's pages are told together when its round ends, or else after this long.
+_LONGEST_HOLD = timedelta(minutes=30)
 _STATE_COLUMNS = (
     *("title", "etag", "last_modified", "body_hash", "page_digest", "checked_at", "changed_at"),
     *("status", "error", "failures", "failing_since", "alert", "alerted_at", "due_at"),
@@ -44,7 +44,7 @@ def claim_checks(runtime: Runtime, ids: Sequence[int], *, early: bool = False) -
                 entry = entries.get(state.name)
                 # Otherwise another process has read a newer configuration than this one has.
                 if entry is not None and entry.settings_key == state.settings_key:
-                    claims.append(Claim(by_id.pop(state.id), state, entry, now))
+                    claims.append(Claim(by_id.pop(state.id), state, entry, now, early))
             tx.leases(Work.CHECK).release(list(by_id.values()))
             runtime.leases.drop(by_id.values())
     except Exception:
@@ -69,11 +69,18 @@ def record(runtime: Runtime, findings: Sequence[Finding]) -> list[CheckResult]:
         eventful = [pair for pair in states if not _is_quiet(*pair)]
         if eventful:
             with runtime.database.write() as tx:
+                if any(finding.on_site or finding.retry_after for finding, _ in eventful):
+                    tx.wait_for_others()
                 results += [
                     result for pair in eventful if (result := _record_one(runtime, tx, *pair))
                 ]
     finally:
         runtime.leases.drop(finding.claim.lease for finding in findings)
+    if on_sites := [one.claim for one in findings if one.claim.state.standing]:
+        from monitor.pipeline.sites.rounds import go_on
+
+        entries = {one.state.site_id or one.state.id: one.entry for one in on_sites}
+        results += filter(None, (go_on(runtime, entries[one], one) for one in entries))
     return results
 
 
@@ -83,6 +90,7 @@ def _is_quiet(finding: Finding, state: SubscriptionState) -> bool:
         and finding.snapshot is None
         and finding.memory is None
         and not (finding.verdict.prices or finding.screenshot or finding.session)
+        and finding.on_site is None
         and state.alert == finding.claim.state.alert
         and not ended_outages(finding.claim.state, state, finding.claim.entry)
     )
@@ -91,6 +99,11 @@ def _is_quiet(finding: Finding, state: SubscriptionState) -> bool:
 def _next_state(runtime: Runtime, finding: Finding) -> SubscriptionState:
     before, entry, now = finding.claim.state, finding.claim.entry, runtime.clock.now()
     failures = before.failures + 1 if finding.verdict.status == "failed" else 0
+    if before.standing == "site" and not failures:
+        # It only starts a round. How the site is doing is known when that ends.
+        return before._replace(due_at=next_check(entry, min(finding.claim.at, now)))
+    if before.standing == "site" and before.status != "failed":
+        before = before._replace(failing_since=None)  # That was one page's trouble.
     state = finding.seen._replace(
         checked_at=now,
         changed_at=now if finding.verdict.status in ("baseline", "changed") else before.changed_at,
@@ -98,14 +111,26 @@ def _next_state(runtime: Runtime, finding: Finding) -> SubscriptionState:
         error=finding.verdict.error,
         failures=failures,
         failing_since=(before.failing_since or now) if failures else None,
-        due_at=(
-            next_retry(entry, now, failures, finding.retry_after)
-            if failures
-            else next_check(entry, min(finding.claim.at, now))
-        ),
+        due_at=_next_due(finding, failures, now),
     )
+    if before.site_id:
+        return state
     alert = alert_for(state, entry, now, runtime.settings.alert_after)
     return state if alert == before.alert else state._replace(alert=alert, alerted_at=now)
+
+
+def _next_due(finding: Finding, failures: int, now: datetime) -> datetime | None:
+    claim = finding.claim
+    if claim.state.site_id:
+        is_retried = failures and finding.on_site is None
+        return (
+            next_try_of_page(claim.entry, now, failures, finding.retry_after)
+            if is_retried
+            else None
+        )
+    if failures:
+        return next_retry(claim.entry, now, failures, finding.retry_after)
+    return next_check(claim.entry, min(claim.at, now))
 
 
 def _columns(state: SubscriptionState) -> dict[str, Any]:
@@ -116,9 +141,10 @@ def _record_one(
     runtime: Runtime, tx: Transaction, finding: Finding, state: SubscriptionState
 ) -> CheckResult | None:
     claim, now = finding.claim, runtime.clock.now()
-    memory = {} if finding.memory is None else {"memory": finding.memory}
+    more = {} if finding.memory is None else {"memory": finding.memory}
+    more |= finding.on_site.columns if finding.on_site else {}
     try:
-        tx.leases(Work.CHECK).finish(claim.lease, **_columns(state), **memory)
+        tx.leases(Work.CHECK).finish(claim.lease, **_columns(state), **more)
     except LeaseLostError:
         log.info("the check of %s was taken over or its settings changed", state.name)
         return None
@@ -127,8 +153,11 @@ def _record_one(
         tx.subscriptions.update(state.id, baseline_id=state.baseline_id)
     change_id = _record_change(runtime, tx, finding, state, now)
     _record_tracking(tx, finding, state, now)
-    record_outages(tx, claim.state, state, claim.entry)
-    if finding.verdict.status != "unchanged":
+    if state.standing != "site":
+        record_outages(tx, claim.state, state, claim.entry)
+    # An address that never gave a page has no history, so that it can be forgotten.
+    has_history = not state.site_id or state.baseline_id or change_id
+    if finding.verdict.status != "unchanged" and has_history and _is_told(finding):
         check_id = tx.checks.add(
             state.id,
             now,
@@ -138,11 +167,11 @@ def _record_one(
             ignored=finding.verdict.ignored,
         )
         record_spots(runtime, tx, state, claim.entry, check_id, finding.verdict.ignored)
-    if event := health_event(claim.state, state, claim.entry, now):
-        # A digest lists its failing sources itself.
-        routed = channels_owed(runtime.settings, tx, claim.entry.subscription)
-        instant = [name for name in routed if not collects(runtime.settings, tx, name)]
-        tx.deliveries.add(event, targets(runtime, tx, instant), now)
+    tell_health(runtime, tx, claim.entry, claim.state, state, now)
+    if state.standing:
+        from monitor.pipeline.sites.rounds import take_in
+
+        take_in(runtime, tx, finding, now)
     return _result(finding, change_id)
 
 
@@ -151,15 +180,16 @@ def _record_change(
 ) -> int | None:
     if finding.verdict.status != "changed":
         return None
-    entry = finding.claim.entry
+    entry, is_gone = finding.claim.entry, "page_gone" in finding.verdict.notices
     return tx.changes.add(
         state.id,
-        entry.source(state.title),
+        entry.source(state.title, state.url if state.site_id else None),
         now,
         finding.verdict.changes,
         notices=finding.verdict.notices,
         channels=channels_owed(runtime.settings, tx, entry.subscription),
-        snapshot_ids=(finding.claim.state.baseline_id, state.baseline_id),
+        snapshot_ids=(finding.claim.state.baseline_id, None if is_gone else state.baseline_id),
+        due_at=now + _LONGEST_HOLD if state.site_id else now,
     )
 
 
@@ -192,37 +222,10 @@ def _result(finding: Finding, change_id: int | None = None) -> CheckResult:
         finding.verdict.ignored,
         finding.verdict.notices,
         change_id,
+        is_page=state.site_id is not None,
+        is_told=_is_told(finding),
     )
 
 
-def alert_for(
-    state: SubscriptionState, entry: Entry, now: datetime, alert_after: int
-) -> Alert | None:
-    """What the channels should believe, given the state that a check has just left."""
-    if state.failures:
-        return "failing" if state.failures >= alert_after else state.alert
-    stale_after = entry.subscription.stale_after
-    if stale_after and state.changed_at and now - state.changed_at >= stale_after:
-        return "stale"
-    return None
-
-
-def failing_event(state: SubscriptionState, entry: Entry, now: datetime) -> SubscriptionFailing:
-    source = entry.source(state.title)
-    if state.alert == "stale":
-        limit = entry.subscription.stale_after
-        error = f"no change within {format_duration(limit)}" if limit else "no change"
-        return SubscriptionFailing(source, now, state.changed_at or now, error, 0, stale=True)
-    since = state.failing_since or now
-    return SubscriptionFailing(source, now, since, state.error or "", state.failures)
-
-
-def health_event(
-    before: SubscriptionState, after: SubscriptionState, entry: Entry, now: datetime
-) -> SubscriptionFailing | SubscriptionRecovered | None:
-    if after.alert == before.alert:
-        return None
-    if after.alert is not None:
-        return failing_event(after, entry, now)
-    since = before.failing_since if before.alert == "failing" else before.changed_at
-    return SubscriptionRecovered(entry.source(after.title), now, since or now)
+def _is_told(finding: Finding) -> bool:
+    return finding.on_site is None or finding.on_site.is_told

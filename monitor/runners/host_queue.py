@@ -1,6 +1,7 @@
 """Checks that wait to start, taken from each host in turn so that none starves another."""
 
 from collections import Counter, deque
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 
@@ -27,10 +28,10 @@ class HostQueue:
             self._host_of[check_id] = host
             self._waiting.setdefault(host, deque()).append(check_id)
 
-    def take(self, now: datetime, delay: timedelta) -> list[int]:
+    def take(self, now: datetime, delay_for: Callable[[str], timedelta]) -> list[int]:
         """The checks that may start now."""
-        latest = now + delay  # The clock may have been set back, or the delay shortened.
-        turns = ((host, min(at, latest)) for host, at in self._free_at.items())
+        # The clock may have been set back, or the delay shortened.
+        turns = ((host, min(at, now + delay_for(host))) for host, at in self._free_at.items())
         self._free_at = {host: at for host, at in turns if at > now}
         room = self._total_limit - self.running
         taken: list[int] = []
@@ -40,7 +41,7 @@ class HostQueue:
             waiting = self._waiting.pop(host)
             taken.append(waiting.popleft())
             self._running[host] += 1
-            if delay:
+            if delay := delay_for(host):
                 self._free_at[host] = now + delay
             if waiting:
                 self._waiting[host] = waiting

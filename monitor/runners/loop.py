@@ -119,7 +119,7 @@ class Loop:
 
     def _start_checks(self) -> None:
         runtime = self._current()
-        ids = self._hosts.take(runtime.clock.now(), runtime.spacing.delay)
+        ids = self._hosts.take(runtime.clock.now(), runtime.spacing.delay_for)
         if not ids:
             return
         claims = []
@@ -144,7 +144,8 @@ class Loop:
         """Until something has finished, or more may start."""
         runtime, seconds = self._current(), float(_RETRY_SECONDS)
         if host_is_free_at := self._hosts.next_turn():
-            gap = min(host_is_free_at - runtime.clock.now(), runtime.spacing.delay)
+            longest = max(runtime.spacing.delay, timedelta(seconds=_RETRY_SECONDS))
+            gap = min(host_is_free_at - runtime.clock.now(), longest)
             if not (expect_more or self._checks):
                 runtime.clock.sleep(max(gap.total_seconds(), 0))
                 return

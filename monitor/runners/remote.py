@@ -13,6 +13,7 @@ from monitor.runtime.spacing import SharedSpacing
 from monitor.store.backlog import Backlog, Due
 from monitor.store.hosts import Hosts
 from monitor.store.leases import Work
+from monitor.store.sites import Sites
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +60,13 @@ class RemoteDispatcher:
 
     def _top_up(self, work: Work, length: int) -> None:
         runtime, sent = self._current(), self._sent[work]
-        now, delay = runtime.clock.now(), runtime.spacing.delay
+        now, delay_for = runtime.clock.now(), runtime.spacing.delay_for
         with runtime.database.read() as tx:
             fronts = tx.of(Backlog).fronts(work, now, _LONGEST_RUN * _TASKS_PER_LANE[work])
-            free_at = tx.of(Hosts).busy(now) if work is Work.CHECK and fronts else {}
+            free_at = {}
+            if work is Work.CHECK and fronts:
+                free_at = tx.of(Hosts).busy(now)
+                runtime.spacing.asked = tx.of(Sites).crawl_delays()
         sent.review(fronts, length, now)
         ready = {
             lane: front
@@ -72,7 +76,7 @@ class RemoteDispatcher:
         if work is Work.DELIVERY:
             ready = _with_one_task_for_failing(fronts, ready)
         runs = (
-            _next_run(front, now, _most_to_send(free_at.get(lane, now), now, delay, work))
+            _next_run(front, now, _most_to_send(free_at.get(lane, now), now, delay_for(lane), work))
             for lane, front in ready.items()
         )
         for message in islice(_packed(work, filter(None, runs)), _LONGEST_QUEUE - length):

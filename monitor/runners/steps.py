@@ -63,10 +63,13 @@ class Steps:
         return examine(runtime, claim)
 
     def checked(self, result: CheckResult) -> None:
+        if not result.is_told:
+            return
+        name = f"{result.name} ({result.url})" if result.is_page else result.name
         if result.status == "failed":
-            log.warning("%s: failed: %s", result.name, result.error)
-        elif result.status != "unchanged":
-            log.info("%s: %s", result.name, result.status)
+            log.warning("%s: failed: %s", name, result.error)
+        elif result.status != "unchanged" and not (result.is_page and result.status == "baseline"):
+            log.info("%s: %s", name, result.status)
 
     def summarize(self, runtime: Runtime, change_id: int) -> bool:
         """Whether its lane may go on. It must wait if another process has the summary."""

@@ -1,7 +1,9 @@
 """The work loop run until nothing is left, for the commands that do the work once and exit."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from monitor.domain.changes import CheckResult
@@ -12,15 +14,20 @@ from monitor.runners.loop import Loop
 from monitor.runners.steps import ErrorLog, Steps
 from monitor.runtime.runtime import Runtime
 from monitor.store.leases import Owed, Work
+from monitor.store.sites import Sites
 from monitor.store.stories import Stories
 from monitor.store.subscriptions import SubscriptionState
 
 if TYPE_CHECKING:
     from monitor.pipeline.deliver import Attempt
 
+log = logging.getLogger(__name__)
+
 _EXTRACTS_AT_ONCE = 32
 # A running server can be quicker to claim a check, time after time.
 _ROUNDS = 10
+# A site may ask for a pause in mid-round. After a longer one, a later run goes on.
+_SHORT_WAIT = timedelta(minutes=1)
 
 Report = Callable[[CheckResult, Summary | None], None]
 
@@ -36,6 +43,7 @@ class Sweep(Steps):
         self._runtime = runtime
         self._report: Report = lambda result, summary: None
         self._unchecked: dict[int, SubscriptionState] = {}
+        self._checks_done = 0
         self._changed: dict[int, CheckResult] = {}
         self._summaries: dict[int, Summary] = {}
 
@@ -43,6 +51,8 @@ class Sweep(Steps):
         """Check, summarize and deliver. A change is reported once it has its summary."""
         self._report = report
         self._check(subscriptions)
+        if site_ids := [state.id for state in subscriptions if state.standing == "site"]:
+            self._check_pages(site_ids)
         if self._runtime.settings.llm is None:
             self._extract_in_batches()
         self._run_loop(Work.SUMMARY, self._owed(Work.SUMMARY))
@@ -85,6 +95,27 @@ class Sweep(Steps):
             error = "another process holds this check, or has read a different configuration"
             self.checked(CheckResult(state.id, state.name, state.url, "failed", error))
 
+    def _check_pages(self, site_ids: list[int]) -> None:
+        """Until the sites' rounds are over. Each turn may find more pages for the next."""
+        runtime, idle = self._runtime, 0
+        while idle < _ROUNDS:
+            with runtime.database.read() as tx:
+                now = runtime.clock.now()
+                due = tx.of(Sites).due(site_ids, now)
+                if not due and not tx.of(Sites).due(site_ids, now + _SHORT_WAIT):
+                    return
+            if not due:
+                runtime.clock.sleep(1)
+                continue
+            before = self._checks_done
+            self._run_loop(Work.CHECK, due)
+            idle = 0 if self._checks_done > before else idle + 1
+            if idle and not self.early:
+                return
+            for one in due if idle else ():
+                runtime.leases.wait_until_free(Work.CHECK, one.id, outwait_the_living=True)
+        log.warning("another process is checking the site's other pages")
+
     def _extract_in_batches(self) -> None:
         """What this passes over stays owed, such as changes that must keep their order."""
         owed = self._owed(Work.SUMMARY)
@@ -112,7 +143,10 @@ class Sweep(Steps):
     # The loop's steps.
 
     def checked(self, result: CheckResult) -> None:
-        del self._unchecked[result.subscription_id or 0]
+        self._unchecked.pop(result.subscription_id or 0, None)
+        self._checks_done += 1
+        if not result.is_told:
+            return
         self.went_wrong |= result.status == "failed"
         if result.change_id is None:
             self._report(result, None)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from monitor.config.settings import Settings
 from monitor.config.subscription import Subscription
@@ -62,17 +62,18 @@ class Entry:
     @cached_property
     def url(self) -> str:
         """As it is stored and shown: `${NAME}` unexpanded, and credentials masked."""
-        return masked(str(self.subscription.url or ""))
+        return masked(str(self.subscription.address or ""))
 
     @cached_property
     def host_key(self) -> str:
-        url = self.subscription.url
+        url = self.subscription.address
         return host_key(url.resolve() if url else "")
 
     @cached_property
     def target(self) -> Target:
         own = self.subscription
-        return Target.of(own.url or "", own.method, own.body or "", own.topic or "")
+        method = "SITE" if own.site else own.method
+        return Target.of(own.address or "", method, own.body or "", own.topic or "")
 
     @property
     def target_key(self) -> str:
@@ -92,13 +93,28 @@ class Entry:
     def schedule_key(self) -> str:
         return "paused" if self.subscription.paused else str(self.schedule)
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The columns of its row that follow from its settings."""
+        return {
+            "name": self.subscription.name,
+            "url": self.url,
+            "active": True,
+            "host_key": self.host_key,
+            "target_key": self.target_key,
+            "settings_key": self.settings_key,
+            "schedule_key": self.schedule_key,
+        }
+
     def with_paused(self, paused: bool | None) -> "Entry":
         if paused is None or paused == self.subscription.paused:
             return self
         return replace(self, subscription=self.subscription.model_copy(update={"paused": paused}))
 
-    def source(self, title: str | None) -> Source:
-        return Source(self.subscription.name, self.url, self.subscription.tags, title)
+    def source(self, title: str | None, page: str | None = None) -> Source:
+        """`page` is the address of one of a site's pages."""
+        own = self.subscription
+        return Source(own.name, page or self.url, own.tags, title, self.url if page else None)
 
 
 class Catalog:

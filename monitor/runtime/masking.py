@@ -19,13 +19,14 @@ class SecretMask:
 
     def __init__(self, subscription: Subscription) -> None:
         own = subscription
-        sent = [own.url, own.proxy, own.body, *own.headers.values(), *own.cookies.values()]
+        address = own.site or own.url
+        sent = [address, own.proxy, own.body, *own.headers.values(), *own.cookies.values()]
         if own.auth:
             sent += [own.auth.username, own.auth.password]
         sent += [action.value or action.goto for action in actions_of(own.steps)]
         names = {name for text in sent if text for name in references(text)}
-        if names and own.url:
-            names = {name for name in names if not names_a_site(name, own.url.resolve())}
+        if names and address:
+            names = {name for name in names if not names_a_site(name, address.resolve())}
         literals = _readable_credentials(own)
         self.has_literals = bool(literals)
         self._redactor: Redactor | None = None
@@ -46,6 +47,9 @@ class SecretMask:
 
     def hide(self, text: str) -> str:
         return self._redactor.hide(text) if self._redactor else text
+
+    def restore(self, text: str) -> str:
+        return self._redactor.restore(text) if self._redactor else text
 
     def hide_in(self, verdict: Verdict) -> Verdict:
         if self._redactor is None:

@@ -20,13 +20,18 @@ def host_key(url: str) -> str:
 class HostSpacing:
     def __init__(self, delay: timedelta, clock: Clock) -> None:
         self.delay = delay
+        self.asked: dict[str, timedelta] = {}
+        """By host, the `Crawl-delay` of a site that is watched."""
         self._clock = clock
         self._free_at: dict[str, datetime] = {}
         self._booked_at = clock.now()
         self._lock = threading.Lock()
 
+    def delay_for(self, key: str) -> timedelta:
+        return max(self.delay, self.asked.get(key, self.delay))
+
     def wait_for_turn(self, key: str) -> None:
-        if not self.delay:
+        if not self.delay_for(key):
             return
         wait = self._book(key) - self._clock.now()
         if wait > timedelta():
@@ -42,7 +47,7 @@ class HostSpacing:
             if len(self._free_at) > _HOSTS_KEPT:
                 self._free_at = {host: at for host, at in self._free_at.items() if at > now}
             turn = max(now, self._free_at.get(key, now))
-            self._free_at[key] = turn + self.delay
+            self._free_at[key] = turn + self.delay_for(key)
         return turn
 
 
@@ -57,4 +62,4 @@ class SharedSpacing(HostSpacing):
         from monitor.store.hosts import Hosts
 
         with self._database.write() as tx:
-            return tx.of(Hosts).book(key, self._clock.now(), self.delay)
+            return tx.of(Hosts).book(key, self._clock.now(), self.delay_for(key))

@@ -97,7 +97,9 @@ def stand_in(row: Definition, problem: str) -> Subscription:
     try:
         own = untrusted_subscription(keys)
     except InvalidEntryError:
-        own = untrusted_subscription({key: keys.get(key) for key in ("name", "url", "topic")})
+        own = untrusted_subscription(
+            {key: keys.get(key) for key in ("name", "url", "site", "topic")}
+        )
     return own.model_copy(update={"headers": {"Authorization": _Unreadable(problem)}})
 
 

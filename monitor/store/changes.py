@@ -53,14 +53,15 @@ class Changes(Repository):
         notices: Sequence[Notice],
         channels: Sequence[str],
         snapshot_ids: tuple[int | None, int | None],
+        due_at: datetime | None = None,
     ) -> int:
-        """Record a change; its summary is owed from now on."""
+        """Record a change; its summary is owed from now on, or from `due_at`."""
         change_id = self._insert(
             changes,
             subscription_id=subscription_id,
             source=encode(Source, source),
             detected_at=at,
-            due_at=at,
+            due_at=due_at or at,
             units=encode(_Units, tuple(units)),
             notices=list(notices),
             channels=list(channels),

@@ -92,7 +92,7 @@ class Leases(Repository):
         # An UPDATE alone locks rows in the order of its plan, and two claims could deadlock.
         free = (
             select(c.id)
-            .where(self._is_free(now), self._claimable() if early else c.due_at <= now)
+            .where(self._is_free(now), self._may_start(now, early=early))
             .order_by(c.id)
             .with_for_update(key_share=True)
             .correlate(None)
@@ -143,6 +143,13 @@ class Leases(Repository):
         ]
         if rows:
             self._connection.execute(_update_if_held(self._table), rows)
+
+    def _may_start(self, now: datetime, *, early: bool) -> ColumnElement[bool]:
+        is_due = self._table.c.due_at <= now
+        if early and self._work is Work.CHECK:
+            # A site's page is checked only in its turn of a round.
+            return self._claimable() & (is_due | self._table.c.site_id.is_(None))
+        return self._claimable() if early else is_due
 
     def _claimable(self) -> ColumnElement[bool]:
         # A paused subscription has no due time, yet can be checked on request.

@@ -12,6 +12,7 @@ from monitor.store.repository import Repository, batches
 from monitor.store.tables import subscriptions
 
 Alert = Literal["failing", "stale"]
+READ_AFRESH = dict.fromkeys(("etag", "last_modified", "body_hash", "page_digest"))
 
 
 class Identity(NamedTuple):
@@ -62,7 +63,10 @@ class SubscriptionState(NamedTuple):
     is_news: bool | None = None
     """Whether the reader is to be told once the page is found to be there."""
     loops: int | None = None
-    """How many links from a page to its own like led to it."""
+    family: str | None = None
+    """These two are as in `Address`."""
+    leads_to: str | None = None
+    """The key of the address that a site's page redirects to."""
 
 
 _c = subscriptions.c

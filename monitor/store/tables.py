@@ -128,10 +128,15 @@ subscriptions = table(
     Column("is_news", Boolean),
     Column("loops", Integer),
     Column("family", Text),
-    Column("text_hash", Text),
+    Column("leads_to", Text),
+    Column("crawl_delay", sa.Float),
     _unique_where("ux_subscriptions_name", "site_id IS NULL", "name"),
     _unique_where("ux_subscriptions_page", "site_id IS NOT NULL", "site_id", "target_key"),
-    Index("ix_subscriptions_site", "site_id", "due_at"),
+    *(
+        Index(f"ix_subscriptions_site_{name}", "site_id", name)
+        for name in ("due_at", "family", "leads_to")
+    ),
+    Index("ix_subscriptions_site_standing", "site_id", "standing", "loops"),
 )
 
 

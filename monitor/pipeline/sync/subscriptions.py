@@ -14,13 +14,13 @@ from monitor.pipeline.sync.tokens import mask_stored
 from monitor.runtime.catalog import Entry, Target
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
-from monitor.store.subscriptions import Definitions, Identity, SubscriptionState
+from monitor.store.sites import Sites
+from monitor.store.subscriptions import READ_AFRESH, Definitions, Identity, SubscriptionState
 
 log = logging.getLogger(__name__)
 
 # Voiding the lease stops a check that began under the old settings from writing.
 NOT_HELD = {"lease_token": None, "lease_until": None}
-_READ_AFRESH = {"etag": None, "last_modified": None, "body_hash": None, "page_digest": None}
 _NEW_BASELINE = {"baseline_id": None, "memory": None, "title": None, "changed_at": None}
 
 
@@ -34,6 +34,7 @@ def sync(runtime: Runtime) -> None:
         mask_stored(runtime, tx)
         _sync_stored(runtime, tx, now)
         _sync_file(tx, runtime.catalog.in_file, now)
+        tx.of(Sites).follow_settings()
 
 
 def _follow_channels(runtime: Runtime, tx: Transaction, renamed: Mapping[str, str]) -> None:
@@ -71,8 +72,11 @@ def _sync_stored(runtime: Runtime, tx: Transaction, now: datetime) -> None:
 
 def _takes_over(written: Entry, stored: Entry) -> bool:
     """With another token it may be another account's page. An export has only the mask."""
-    urls = [without_password(one.subscription.url or "") for one in (written, stored)]
-    return written.url == stored.url and (urls[0] == urls[1] or written.url in urls)
+    urls = [without_password(one.subscription.address or "") for one in (written, stored)]
+    is_same_kind = bool(written.subscription.site) == bool(stored.subscription.site)
+    return (
+        is_same_kind and written.url == stored.url and (urls[0] == urls[1] or written.url in urls)
+    )
 
 
 def move_aside(tx: Transaction, rows: list[Identity], reserved: Iterable[str]) -> list[str]:
@@ -112,7 +116,7 @@ def _follow_file(tx: Transaction, row: Identity, entry: Entry, now: datetime) ->
     # Once the file agrees with a pause or resume, the file decides again.
     paused = None if row.paused == entry.subscription.paused else row.paused
     entry = entry.with_paused(paused)
-    if any(getattr(row, key) != value for key, value in _identity(entry).items()):
+    if any(getattr(row, key) != value for key, value in entry.identity.items()):
         tx.subscriptions.update(row.id, **revised_row(tx, row, entry, now))
     if row.paused is not None and (paused is None or row.name != entry.subscription.name):
         _redefine(tx, row.id, paused=paused)
@@ -147,29 +151,21 @@ def removed_row(tx: Transaction, entry: Entry) -> Identity | None:
     return match_rows({name: entry}, tx.subscriptions.removed()).get(name)
 
 
-def _identity(entry: Entry) -> dict[str, Any]:
-    return {
-        "name": entry.subscription.name,
-        "url": entry.url,
-        "active": True,
-        "host_key": entry.host_key,
-        "target_key": entry.target_key,
-        "settings_key": entry.settings_key,
-        "schedule_key": entry.schedule_key,
-    }
+def _own_columns(entry: Entry) -> dict[str, Any]:
+    return {**entry.identity, "standing": "site" if entry.subscription.site else None}
 
 
 def new_row(entry: Entry, now: datetime) -> dict[str, Any]:
     due_at = None if entry.subscription.paused else now
-    return {**_identity(entry), "created_at": now, "due_at": due_at}
+    return {**_own_columns(entry), "created_at": now, "due_at": due_at}
 
 
 def revised_row(tx: Transaction, row: Identity, entry: Entry, now: datetime) -> dict[str, Any]:
     """The columns to set, for `row` to follow `entry`."""
     (state,) = tx.subscriptions.by_ids([row.id])
-    values = {**_identity(entry), **NOT_HELD}
+    values = {**_own_columns(entry), **NOT_HELD}
     if row.settings_key != entry.settings_key:
-        values |= _READ_AFRESH
+        values |= READ_AFRESH
     if not entry.target.shares_baseline_with(Target.from_key(row.target_key)):
         values |= _NEW_BASELINE
         state = state._replace(baseline_id=None)

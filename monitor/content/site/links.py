@@ -1,0 +1,56 @@
+"""The addresses that a page or a sitemap names."""
+
+import re
+from typing import NamedTuple
+
+from monitor.content.links import resolve
+from monitor.content.read.formats import decode, html_markup
+from monitor.content.read.html import base_of, parse
+from monitor.domain.document import Document, Rules
+from monitor.domain.errors import ContentError
+
+_LINKS = {"a": "href", "area": "href", "frame": "src", "iframe": "src", "embed": "src"}
+_LINKS["object"] = "data"
+_SELECTOR = ", ".join(f"{tag}[{attribute}]" for tag, attribute in _LINKS.items())
+_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[[^<]*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)")
+
+
+class Links(NamedTuple):
+    base: str = ""
+    written: frozenset[str] = frozenset()
+    """Not resolved yet, as most are the same as last time."""
+
+
+def links_in(document: Document, encoding: str | None = None) -> Links:
+    try:
+        tree = parse(html_markup(document, Rules(encoding=encoding)) or "")
+    except ContentError:
+        return Links()
+    written = (node.attrs.get(_LINKS[node.tag or "a"]) for node in tree.css(_SELECTOR))
+    return Links(base_of(tree, document.url), frozenset(filter(None, written)))
+
+
+class Sitemap(NamedTuple):
+    urls: list[str]
+    is_index: bool = False
+
+
+def read_sitemap(document: Document) -> Sitemap:
+    """XML, a feed or a line for each address, as sitemaps.org allows."""
+    from lxml import etree
+
+    page_format, text = decode(document, document.body, Rules())
+    if page_format == "text":
+        return Sitemap(text.split())
+    # Sitemaps that are written by hand often leave `&` bare, and a lenient parser would drop it.
+    text = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text.lstrip())
+    parser = etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
+    root = etree.fromstring(text.encode(errors="replace"), parser) if "<" in text else None
+    if root is None or page_format not in ("XML", "feed"):
+        raise ContentError("It is not a sitemap.")
+    if page_format == "feed":
+        written = [one.get("href") or one.text for one in root.iterfind(".//{*}link")]
+    else:
+        written = [one.text for one in root.iterfind("*/{*}loc")]
+    urls = (resolve(document.url, one) for one in written if one)
+    return Sitemap(list(filter(None, urls)), str(root.tag).endswith("sitemapindex"))

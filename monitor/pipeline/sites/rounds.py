@@ -1,0 +1,213 @@
+"""A round over a site: its start, the addresses that it finds, and its end.
+
+The pages that are watched already are checked first. Each time none is left, more are taken from
+those that wait. All of it is in the database, so any process can go on where another was killed.
+"""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import islice
+
+from monitor.content.site.addresses import FAR
+from monitor.content.site.choice import choose, rank
+from monitor.domain.changes import CheckResult
+from monitor.domain.sites import SERIES, Address
+from monitor.pipeline.check import Finding
+from monitor.pipeline.health import alert_for, tell_health
+from monitor.pipeline.outages import record_outages
+from monitor.pipeline.pacing import after_pause, next_retry
+from monitor.pipeline.sites.finding import Site
+from monitor.runtime.catalog import Entry
+from monitor.runtime.masking import SecretMask
+from monitor.runtime.runtime import Runtime
+from monitor.store.database import Transaction
+from monitor.store.sites import Sites
+from monitor.store.subscriptions import SubscriptionState
+
+log = logging.getLogger(__name__)
+
+_AFTER_THIS_ROUND = timedelta(minutes=1)
+_MOST_SITEMAPS = 100
+_MOST_WAITING = 20_000
+_EXAMPLES_OF_ENDLESS = 20
+
+
+def take_in(runtime: Runtime, tx: Transaction, finding: Finding, now: datetime) -> None:
+    """What one check means for its site, in the commit that records the check."""
+    claim, on_site, sites = finding.claim, finding.on_site, tx.of(Sites)
+    site_id = claim.state.site_id or claim.state.id
+    if finding.retry_after:
+        sites.postpone(site_id, now, after_pause(now, finding.retry_after))
+    if on_site is None:
+        return
+    if on_site.is_dead:
+        sites.forget([claim.state.id])
+    elif claim.state.id == site_id:
+        # Were a long round begun again each time, it would never get to the new pages.
+        if sites.is_under_way(site_id, now) and not claim.is_asked_for:
+            tx.subscriptions.update(site_id, due_at=now + _AFTER_THIS_ROUND)
+            return
+        _start_round(runtime, tx, claim.entry, site_id)
+    if on_site.found:
+        _note_addresses(tx, claim.entry, site_id, on_site.found, now)
+
+
+def _start_round(runtime: Runtime, tx: Transaction, entry: Entry, site_id: int) -> None:
+    sites, own = tx.of(Sites), entry.subscription
+    scope, restore = Site(runtime, own).scope, SecretMask(own).restore
+    owed, gone, again, excluded = (list[int]() for _ in range(4))
+    for row in sites.rows(site_id):
+        if row.standing == "sitemap":
+            owed.append(row.id)
+        elif not scope.holds(restore(row.address.url)):
+            excluded += [row.id] * (row.standing != "excluded")
+        elif row.standing in ("left_out", "endless", "excluded"):
+            again.append(row.id)
+        elif row.standing in ("watched", "gone"):
+            (gone if row.standing == "gone" else owed).append(row.id)
+    sites.forget(excluded)
+    sites.set_standing(excluded, "excluded", due_at=None)
+    sites.set_standing(again, "waiting")
+    sites.make_due([*owed, *gone[: own.max_pages]], runtime.clock.now())
+
+
+def _note_addresses(
+    tx: Transaction, entry: Entry, site_id: int, found: Sequence[Address], now: datetime
+) -> None:
+    """Sitemaps are read at once. Pages wait for their turn."""
+    sites, new = tx.of(Sites), {one.key: one for one in reversed(found)}
+    for row in sites.known(site_id, list(new)):
+        loops = new.pop(row.address.key).loops
+        if row.standing in ("waiting", "endless") and loops < row.address.loops:
+            tx.subscriptions.update(row.id, standing="waiting", loops=loops)
+    if not new:
+        return
+    families = sites.families(site_id, new.values())
+    sessions = {name for name, family in families.items() if family.is_a_session}
+    pages = [one for one in new.values() if not one.is_sitemap and one.family not in sessions]
+    maps = [one for one in reversed(new.values()) if one.is_sitemap]
+    room = max(_MOST_WAITING - sites.count(site_id, "waiting"), 0) if pages else 0
+    room_for_maps = max(_MOST_SITEMAPS - sites.count(site_id, "sitemap"), 0) if maps else 0
+    if len(maps) > room_for_maps:
+        log.warning("%s: only %d of its sitemaps are read", entry.subscription.name, _MOST_SITEMAPS)
+    tx.subscriptions.add(
+        [
+            {
+                **entry.identity,
+                "url": one.url,
+                "target_key": one.key,
+                "created_at": now,
+                "due_at": now if one.is_sitemap else None,
+                "site_id": site_id,
+                "standing": "sitemap" if one.is_sitemap else "waiting",
+                "is_news": one.is_news,
+                "loops": one.loops,
+                "family": one.family,
+            }
+            for one in (*maps[:room_for_maps], *islice(sorted(pages, key=rank), room))
+        ]
+    )
+
+
+def go_on(runtime: Runtime, entry: Entry, site_id: int) -> CheckResult | None:
+    """Once nothing of the site is due, take more pages, or end the round. A result is a failure."""
+    with runtime.database.read() as tx:
+        if tx.of(Sites).is_under_way(site_id, runtime.clock.now()):
+            return None
+    with runtime.database.write() as tx:
+        tx.wait_for_others()
+        now, (site,) = runtime.clock.now(), tx.subscriptions.by_ids([site_id])
+        is_current = site.active and site.settings_key == entry.settings_key
+        if not is_current or tx.of(Sites).is_under_way(site_id, now):
+            return None
+        if _take_waiting(tx.of(Sites), site_id, entry.subscription.max_pages, now):
+            return None
+        tx.of(Sites).release_changes(site_id, now)
+        return _end_round(runtime, tx, entry, site, now)
+
+
+def _take_waiting(sites: Sites, site_id: int, max_pages: int, now: datetime) -> bool:
+    ids = {row.address: row.id for row in sites.rows(site_id, "waiting")}
+    watched = sites.count(site_id, "watched")
+    choice = choose(
+        list(ids),
+        sites.families(site_id, ids),
+        max_pages,
+        watched=watched,
+        far=sites.count(site_id, "watched", FAR),
+        deep_in_series=sites.count(site_id, "watched", FAR, SERIES),
+    )
+    if (too_many := watched + len(choice.read) - max_pages) > 0:
+        by_rank = sorted(sites.rows(site_id, "watched"), key=lambda row: rank(row.address))
+        sites.set_standing([row.id for row in by_rank[-too_many:]], "waiting", due_at=None)
+    sites.set_standing([ids[one] for one in choice.read], "watched", due_at=now)
+    sites.set_standing([ids[one] for one in choice.endless], "endless")
+    sites.set_standing([ids[one] for one in choice.copies], "copy")
+    sites.forget([ids[one] for one in (*choice.copies, *choice.waiting[2 * max_pages :])])
+    if choice.endless:
+        endless = sorted(sites.rows(site_id, "endless"), key=lambda row: rank(row.address))
+        sites.forget([row.id for row in endless[_EXAMPLES_OF_ENDLESS:]])
+    return bool(choice.read)
+
+
+def _end_round(
+    runtime: Runtime, tx: Transaction, entry: Entry, before: SubscriptionState, now: datetime
+) -> CheckResult | None:
+    """The site is as well as the worst of its pages. A link that never worked is no page."""
+    sites = tx.of(Sites)
+    health = sites.health(before.id)
+    worst = sites.worst(before.id, of_unread=not health.readable)
+    is_new = before.changed_at is None
+    changed_at = health.changed_at if health.readable else before.changed_at
+    site = before._replace(
+        checked_at=now,
+        changed_at=changed_at,
+        status="baseline"
+        if is_new
+        else "changed"
+        if changed_at != before.changed_at
+        else "unchanged",
+        error=None,
+        failures=0,
+        failing_since=None,
+    )
+    if not health.readable:
+        cause = f"{worst.url}: {worst.error}" if worst else "none was found"
+        site = site._replace(
+            status="failed",
+            error=f"No page can be read. {cause}",
+            failures=before.failures + 1,
+            failing_since=before.failing_since or now,
+            due_at=next_retry(entry, now, before.failures + 1, None),
+        )
+    elif worst:
+        others = f" (and {health.failing - 1} more pages)" if health.failing > 1 else ""
+        error = f"{worst.url}{others}: {worst.error}"
+        site = site._replace(error=error, failures=worst.failures, failing_since=worst.since)
+    if (alert := alert_for(site, entry, now, runtime.settings.alert_after)) != before.alert:
+        site = site._replace(alert=alert, alerted_at=now)
+    changed = {key: value for key, value in site._asdict().items() if value != getattr(before, key)}
+    tx.subscriptions.update(site.id, **changed | {"checked_at": now})
+    record_outages(tx, before, site._replace(failures=0) if health.readable else site, entry)
+    tell_health(runtime, tx, entry, before, site, now)
+    _log_pages(sites, site, entry.subscription.max_pages, is_new=is_new)
+    return (
+        None if health.readable else CheckResult(site.id, site.name, site.url, "failed", site.error)
+    )
+
+
+def _log_pages(sites: Sites, site: SubscriptionState, max_pages: int, *, is_new: bool) -> None:
+    counts = sites.counts([site.id])[site.id]
+    if counts["waiting"]:
+        log.warning(
+            "%s is at max_pages (%d), and more pages were found; raise it, or use exclude_pages",
+            site.name,
+            max_pages,
+        )
+    if is_new and counts["left_out"] and counts["watched"]:
+        log.info(
+            "%s: links that cannot be read, and are left out: %d", site.name, counts["left_out"]
+        )
+    if is_new and counts["endless"]:
+        log.info("%s: a calendar or a search is not followed to its end", site.name)

@@ -1,0 +1,200 @@
+"""The pages of each site, which are rows of `subscriptions` beneath the site's own."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Select, bindparam, case, func, or_, select
+
+from monitor.domain.sites import Address, Family, Standing
+from monitor.store.leases import Owed
+from monitor.store.repository import Repository, batches
+from monitor.store.subscriptions import IS_OWN, READ_AFRESH
+from monitor.store.tables import changes, subscriptions
+
+_c = subscriptions.c
+_IS_SITE = IS_OWN & (_c.standing == "site")
+_ANY_DUE = (
+    select(_c.id).where(_c.site_id == bindparam("site"), _c.due_at <= bindparam("now")).limit(1)
+)
+
+
+class Row(NamedTuple):
+    id: int
+    standing: Standing
+    address: Address
+
+
+class Health(NamedTuple):
+    readable: int
+    """The watched pages that have been read at some time."""
+    failing: int
+    changed_at: datetime | None
+
+
+class Trouble(NamedTuple):
+    url: str
+    error: str
+    failures: int
+    since: datetime | None
+
+
+class Sites(Repository):
+    def counts(self, site_ids: Sequence[int]) -> dict[int, Counter[Standing]]:
+        counts: dict[int, Counter[Standing]] = defaultdict(Counter)
+        query = select(_c.site_id, _c.standing, func.count()).group_by(_c.site_id, _c.standing)
+        for batch in batches(site_ids):
+            for site, standing, count in self._connection.execute(
+                query.where(_c.site_id.in_(batch))
+            ):
+                counts[site][standing] = count
+        return counts
+
+    def rows(self, site_id: int, standing: Standing | None = None) -> list[Row]:
+        """Those that changed last come first."""
+        return (
+            self._rows(*_with(site_id, standing)) if standing else self._rows(_c.site_id == site_id)
+        )
+
+    def known(self, site_id: int, keys: Sequence[str]) -> list[Row]:
+        own = _c.site_id == site_id
+        return [row for some in batches(keys) for row in self._rows(own, _c.target_key.in_(some))]
+
+    def families(self, site_id: int, addresses: Iterable[Address]) -> dict[str, Family]:
+        names = sorted({one.family for one in addresses if one.family and one.has_token})
+        pages = func.count().filter(_c.standing == "watched", _c.baseline_id.is_not(None))
+        copies = func.count().filter(_c.standing == "copy")
+        query = select(_c.family, pages, copies).where(_c.site_id == site_id).group_by(_c.family)
+        return {
+            name: Family(*counts)
+            for batch in batches(names)
+            for name, *counts in self._connection.execute(query.where(_c.family.in_(batch)))
+        }
+
+    def count(self, site_id: int, standing: Standing, loops: int = 0, family: str = "") -> int:
+        """With at least so many loops."""
+        query = select(func.count()).where(*_with(site_id, standing), _c.loops >= loops)
+        return self._connection.scalar(query.where(_c.family == family) if family else query) or 0
+
+    def page_at(self, site_id: int, key: str, other_than: int) -> str | None:
+        """The address of a watched page that is there, or that redirects there."""
+        is_there = (_c.target_key == key) & _c.leads_to.is_(None)
+        query = select(_c.url).where(_c.id != other_than, _c.standing == "watched").limit(1)
+        for test in (is_there, _c.leads_to == key):
+            if url := self._connection.scalar(query.where(_c.site_id == site_id, test)):
+                return str(url)
+        return None
+
+    def baselines_in(self, site_id: int, family: str, limit: int) -> list[int]:
+        query = select(_c.baseline_id).where(*_with(site_id, "watched"), _c.family == family)
+        return list(self._connection.scalars(query.where(_c.baseline_id > 0).limit(limit)))
+
+    def health(self, site_id: int) -> Health:
+        is_readable = (_c.standing == "watched") & _c.baseline_id.is_not(None)
+        query = select(
+            func.count().filter(is_readable),
+            func.count().filter(is_readable, _c.failures > 0),
+            func.max(_c.changed_at),
+        )
+        return Health(*self._connection.execute(query.where(_c.site_id == site_id)).one())
+
+    def worst(self, site_id: int, *, of_unread: bool) -> Trouble | None:
+        """The page or sitemap that has failed longest, or else the first that was never read."""
+        query = select(_c.url, _c.error, _c.failures, _c.failing_since).where(
+            _c.site_id == site_id, _c.error.is_not(None)
+        )
+        if of_unread:
+            query = query.where(_c.standing.in_(("watched", "left_out"))).order_by(_c.id)
+        else:
+            was_read = (_c.standing == "watched") & _c.baseline_id.is_not(None)
+            was_read |= (_c.standing == "sitemap") & _c.memory.is_not(None)
+            query = query.where(was_read, _c.failures > 0).order_by(_c.failures.desc(), _c.id)
+        row = self._connection.execute(query.limit(1)).first()
+        return Trouble(*row) if row else None
+
+    # What is owed.
+
+    def is_under_way(self, site_id: int, now: datetime) -> bool:
+        return self._connection.scalar(_ANY_DUE, {"site": site_id, "now": now}) is not None
+
+    def due(self, site_ids: Sequence[int], now: datetime) -> list[Owed]:
+        query = select(_c.id, _c.host_key, _c.lease_until).where(_c.due_at <= now)
+        return [
+            Owed(*row)
+            for batch in batches(site_ids)
+            for row in self._connection.execute(
+                query.where(_c.site_id.in_(batch)).order_by(_c.due_at, _c.id)
+            )
+        ]
+
+    def crawl_delays(self) -> dict[str, timedelta]:
+        query = select(_c.host_key, _c.crawl_delay).where(_IS_SITE, _c.active, _c.crawl_delay > 0)
+        return {host: timedelta(seconds=wait) for host, wait in self._connection.execute(query)}
+
+    def make_due(self, ids: Sequence[int], now: datetime) -> None:
+        """One that is due already keeps its place in the queue."""
+        is_idle = _c.due_at.is_(None) | (_c.due_at > now)
+        for batch in batches(sorted(ids)):
+            self._update(select(_c.id).where(_c.id.in_(batch), is_idle), due_at=now)
+
+    def postpone(self, site_id: int, now: datetime, until: datetime) -> None:
+        is_free = _c.lease_until.is_(None) | (_c.lease_until <= now)
+        is_own = (_c.site_id == site_id) | (_c.id == site_id)
+        owed = select(_c.id).where(is_own, _c.due_at < until, is_free)
+        self._update(owed, due_at=until)
+
+    def release_changes(self, site_id: int, now: datetime) -> None:
+        """Their summaries were put off, so that a round's changes can be told together."""
+        pages = select(_c.id).where(_c.site_id == site_id)
+        held = (changes.c.due_at > now) & (changes.c.attempts == 0)
+        statement = changes.update().where(held, changes.c.subscription_id.in_(pages))
+        self._connection.execute(statement.values(due_at=now))
+
+    # Where each address stands.
+
+    def set_standing(self, ids: Sequence[int], standing: Standing, **values: Any) -> None:
+        for batch in batches(sorted(ids)):
+            statement = subscriptions.update().where(_c.id.in_(batch))
+            self._connection.execute(statement.values(standing=standing, **values))
+
+    def forget(self, ids: Sequence[int]) -> None:
+        """One that has a history stays."""
+        is_blank = _c.changed_at.is_(None) & _c.baseline_id.is_(None)
+        for batch in batches(sorted(ids)):
+            self._connection.execute(subscriptions.delete().where(_c.id.in_(batch), is_blank))
+
+    def follow_settings(self) -> None:
+        """Give pages their site's name and settings, which ends a round under the old ones."""
+        site = subscriptions.alias().c
+        is_active = site.active & (func.coalesce(site.standing, "") == "site")
+        keys = ("name", "settings_key", "schedule_key")
+        query = select(site.id, is_active, *(site[key] for key in keys)).where(
+            _c.site_id > 0,
+            site.id == _c.site_id,
+            or_(_c.active != is_active, *(_c[key] != site[key] for key in keys)),
+        )
+        for site_id, active, *values in self._connection.execute(query.distinct()).all():
+            own = dict(zip(keys, values, strict=True))
+            is_same = _c.settings_key == own["settings_key"]
+            afresh = {name: case((is_same, _c[name])) for name in READ_AFRESH}
+            idle = dict.fromkeys(("due_at", "lease_token", "lease_until"))
+            pages = select(_c.id).where(_c.site_id == site_id)
+            self._update(pages, active=bool(active), **own, **afresh, **idle)
+
+    def _update(self, rows: Select[Any], **values: Any) -> None:
+        # In id order, like every writer of many rows, so that none can deadlock.
+        locked = rows.order_by(_c.id).with_for_update(key_share=True).correlate(None)
+        self._connection.execute(subscriptions.update().where(_c.id.in_(locked)).values(**values))
+
+    def _rows(self, *conditions: ColumnElement[bool]) -> list[Row]:
+        query = select(_c.id, _c.standing, _c.url, _c.target_key, _c.family, _c.loops, _c.is_news)
+        ordered = query.where(*conditions).order_by(_c.changed_at.desc().nulls_last(), _c.id.desc())
+        return [
+            Row(row_id, standing, Address(*address))
+            for row_id, standing, *address in self._connection.execute(ordered)
+        ]
+
+
+def _with(site_id: int, standing: Standing) -> tuple[ColumnElement[bool], ...]:
+    return _c.site_id == site_id, _c.standing == standing
