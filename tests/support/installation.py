@@ -78,12 +78,16 @@ class Installation:
 
     def check(self, *names, due=False):
         """`monitor check --json` in this process. Returns its lines by name."""
-        results = {}
+        return {line["name"]: line for line in self.lines(*names, due=due)}
+
+    def lines(self, *names, due=False):
+        """As `check`, for a site, whose pages share its name."""
+        results = []
         with self.runtime() as runtime:
             self.sweep = Sweep(runtime, due_only=due)
             self.sweep.run(
                 subscriptions_to_check(runtime, names, due_only=due),
-                lambda result, summary: results.update({result.name: check_json(result, summary)}),
+                lambda result, summary: results.append(check_json(result, summary)),
             )
         return results
 

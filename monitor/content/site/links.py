@@ -39,18 +39,17 @@ def read_sitemap(document: Document) -> Sitemap:
     """XML, a feed or a line for each address, as sitemaps.org allows."""
     from lxml import etree
 
-    page_format, text = decode(document, document.body, Rules())
-    if page_format == "text":
+    text = decode(document, document.body, Rules())[1].strip()
+    if text.lower().startswith(("http://", "https://")):
         return Sitemap(text.split())
     # Sitemaps that are written by hand often leave `&` bare, and a lenient parser would drop it.
-    text = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text.lstrip())
+    text = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text)
     parser = etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
     root = etree.fromstring(text.encode(errors="replace"), parser) if "<" in text else None
-    if root is None or page_format not in ("XML", "feed"):
+    kind = "" if root is None else re.split("[}:]", str(root.tag))[-1]
+    if root is None or kind not in ("urlset", "sitemapindex", "rss", "feed"):
         raise ContentError("It is not a sitemap.")
-    if page_format == "feed":
-        written = [one.get("href") or one.text for one in root.iterfind(".//{*}link")]
-    else:
-        written = [one.text for one in root.iterfind("*/{*}loc")]
+    place = ".//{*}link" if kind in ("rss", "feed") else "*/{*}loc"
+    written = [one.get("href") or one.text for one in root.iterfind(place)]
     urls = (resolve(document.url, one) for one in written if one)
-    return Sitemap(list(filter(None, urls)), str(root.tag).endswith("sitemapindex"))
+    return Sitemap(list(filter(None, urls)), kind == "sitemapindex")

@@ -70,6 +70,7 @@ def _start_round(runtime: Runtime, tx: Transaction, entry: Entry, site_id: int) 
     sites.set_standing(excluded, "excluded", due_at=None)
     sites.set_standing(again, "waiting")
     sites.make_due([*owed, *gone[: own.max_pages]], runtime.clock.now())
+    _make_room(sites, site_id, sites.count(site_id, "watched") - own.max_pages)
 
 
 def _note_addresses(
@@ -138,9 +139,7 @@ def _take_waiting(sites: Sites, site_id: int, max_pages: int, now: datetime) -> 
         far=sites.count(site_id, "watched", FAR),
         deep_in_series=sites.count(site_id, "watched", FAR, SERIES),
     )
-    if (too_many := watched + len(choice.read) - max_pages) > 0:
-        by_rank = sorted(sites.rows(site_id, "watched"), key=lambda row: rank(row.address))
-        sites.set_standing([row.id for row in by_rank[-too_many:]], "waiting", due_at=None)
+    _make_room(sites, site_id, watched + len(choice.read) - max_pages)
     sites.set_standing([ids[one] for one in choice.read], "watched", due_at=now)
     sites.set_standing([ids[one] for one in choice.endless], "endless")
     sites.set_standing([ids[one] for one in choice.copies], "copy")
@@ -149,6 +148,12 @@ def _take_waiting(sites: Sites, site_id: int, max_pages: int, now: datetime) -> 
         endless = sorted(sites.rows(site_id, "endless"), key=lambda row: rank(row.address))
         sites.forget([row.id for row in endless[_EXAMPLES_OF_ENDLESS:]])
     return bool(choice.read)
+
+
+def _make_room(sites: Sites, site_id: int, count: int) -> None:
+    if count > 0:
+        by_rank = sorted(sites.rows(site_id, "watched"), key=lambda row: rank(row.address))
+        sites.set_standing([row.id for row in by_rank[-count:]], "waiting", due_at=None)
 
 
 def _end_round(

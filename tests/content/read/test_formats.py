@@ -8,6 +8,7 @@ from monitor.content.read.formats import extract
 from monitor.domain.document import Rules
 from monitor.domain.errors import ContentError
 from tests.content.pages import document, judge, kinds, page, reasons, units
+from tests.support.sites import pdf
 
 JSON = "application/json"
 
@@ -136,19 +137,6 @@ def test_a_note_above_a_csv_is_not_its_header():
 def test_rewrapped_text_is_not_a_change():
     old, new = "Fees are\ndue every month.\nEnd", "Fees are due\nevery month.\nEnd"
     assert judge(old, new, content_type="text/plain").status == "noise"
-
-
-def pdf(*lines):
-    text = " ".join(f"({line}) Tj 0 -20 Td" for line in lines)
-    stream = f"BT /F 12 Tf 50 700 Td {text} ET"
-    return (
-        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
-        "2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R"
-        "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
-        f"4 0 obj<</Length {len(stream)}>>stream\n{stream}\nendstream endobj\n"
-        "trailer<</Root 1 0 R>>\n%%EOF"
-    )
 
 
 def test_pdf():

@@ -1,0 +1,152 @@
+"""Pages that come, go, move and fail."""
+
+from monitor.manage import subscribe
+from monitor.store.leases import Work
+from tests.support.http import Reply
+from tests.support.sites import pdf, policy, sitemap
+
+
+def redirect(path):
+    return Reply("", 301, {"Location": path})
+
+
+def test_a_page_comes_goes_and_comes_back(vendor_on_each_database, server, clock):
+    vendor = vendor_on_each_database
+    vendor.publish("terms", "privacy", links=["promised"])
+    assert vendor.check() == dict.fromkeys(("", "terms", "privacy"), "baseline")
+    assert (vendor.state.status, vendor.state.failures) == ("baseline", 0)
+
+    vendor.publish("terms", "privacy", "refunds", "promised", links=["scan.pdf"])
+    server["/legal/refunds"] = policy("Refunds", "There are none.", links=["appeals"])
+    server["/legal/appeals"] = policy("Appeals")
+    server["/legal/scan.pdf"] = pdf().encode()
+    assert vendor.news() == dict.fromkeys(
+        ("refunds", "promised", "appeals", "scan.pdf"), "page_added"
+    )
+    (line,) = (line for line in vendor.lines if line["url"].endswith("refunds"))
+    assert {unit["kind"] for unit in line["changes"]} == {"added"}
+    assert line["changes"][-1]["new"] == "There are none."
+
+    del server.routes["/legal/terms"]
+    assert vendor.news() == {"terms": "failed"}
+    assert "/legal/terms" in vendor.state.error
+    clock.advance(minutes=30)
+    assert vendor.check(due=True) == {}
+    clock.advance(minutes=31)
+    assert vendor.check(due=True) == {"terms": "page_gone"}
+    assert vendor.news() == {}
+    assert vendor.state.failures == 0
+
+    server["/legal/terms"] = policy("terms", "Fees are due at once.")
+    assert vendor.news() == {"terms": "page_back"}
+    assert vendor.news() == {}
+
+
+def test_an_outage_is_one_alarm_and_no_change(vendor, server):
+    channels = {"hook": {"type": "webhook", "url": server.url("/hook")}}
+    vendor.installation.configure(channels=channels)
+    vendor.publish("terms", "privacy", "refunds")
+    vendor.check()
+    pages, server.routes = server.routes, {"/hook": "ok"}
+    for _ in range(4):
+        assert set(vendor.check().values()) == {"failed"}
+    server.routes |= pages
+    assert vendor.news() == {}
+    told = [request.json()["type"] for request in server.received("/hook")]
+    assert told == ["subscription.failing", "subscription.recovered"]
+
+
+def test_a_site_that_cannot_be_read_says_why_and_starts_silently_later(vendor, server):
+    assert vendor.check() == {"": "failed"}
+    assert "No page can be read" in vendor.state.error
+    server["/legal/"], server["/policies/"] = redirect("/policies/"), policy("Policies")
+    vendor.check()
+    assert f"leads to {server.url('/policies/')}" in vendor.state.error
+    vendor.publish("terms")
+    assert vendor.check() == {"": "baseline", "terms": "baseline"}
+    assert vendor.state.error is None
+
+
+def test_a_page_that_moves_keeps_its_history(vendor, server):
+    vendor.publish("terms", "cookies", "privacy", "refunds", links=["old"])
+    server["/legal/old"] = redirect("/legal/privacy")
+    assert "old" not in vendor.check()
+
+    vendor.publish("privacy", "refunds", links=["terms-new"])
+    server["/legal/terms"], server["/legal/cookies"] = map(redirect, ("terms-new", "privacy"))
+    server["/legal/terms-new"] = policy("terms", "Fees are due at once.")
+    assert vendor.news() == {"terms": "changed", "cookies": "failed"}
+    assert vendor.news() == {"cookies": "page_gone"}
+
+
+def test_at_max_pages_it_says_so_and_keeps_its_pages(vendor, caplog):
+    vendor.watch(max_pages=3)
+    vendor.publish("terms", "privacy", "refunds")
+    first = vendor.check()
+    assert len(first) == 3
+    assert "max_pages" in caplog.text
+    vendor.publish("a", "terms", "privacy", "refunds")
+    assert vendor.check().keys() == first.keys()
+
+    vendor.watch(max_pages=2)
+    assert vendor.check().keys() < first.keys()
+    vendor.watch(max_pages=9)
+    assert vendor.news() == {"a": "page_added", "refunds": "baseline"}
+
+
+def test_pages_follow_the_settings_of_their_site(vendor_on_each_database, server):
+    vendor = vendor_on_each_database
+    vendor.watch(exclude_pages=["old"], exclude="footer")
+    vendor.publish("terms", "old/terms", "older", links=["fees.pdf"])
+    server["/legal/fees.pdf"] = pdf("A month of mooring costs $199.").encode()
+    assert vendor.check().keys() == {"", "terms", "older", "fees.pdf"}
+
+    vendor.watch(name="renamed", exclude_pages="*.pdf")
+    server["/legal/terms"] = policy("terms", "Fees are due at once.")
+    assert vendor.news() == {"old/terms": "baseline", "terms": "changed"}
+    assert {line["name"] for line in vendor.lines} == {"renamed"}
+    assert len(server.received("/legal/fees.pdf")) == 1
+
+
+def test_a_pause_or_a_removal_ends_the_round(sqlite_installation, server, clock):
+    server["/legal/"] = policy("Legal", links=["terms"])
+    server["/legal/terms"] = Reply("Busy", 503)
+    for stop in (subscribe.pause, subscribe.remove):
+        sqlite_installation.configure(fetch={"per_host_delay": "0s", "allow_private": True})
+        with sqlite_installation.runtime() as runtime:
+            site = subscribe.create(runtime, {"site": server.url("/legal/"), "name": stop.__name__})
+        assert "failed" in {line["status"] for line in sqlite_installation.lines()}
+        clock.advance(hours=2)
+        with sqlite_installation.runtime() as runtime:
+            stop(runtime, [site.id])
+            with runtime.database.read() as tx:
+                assert tx.leases(Work.CHECK).owed() == []
+
+
+def test_the_site_is_asked_no_faster_than_it_wants(vendor, server, clock):
+    server["/robots.txt"] = "User-agent: *\nCrawl-delay: 10"
+    vendor.publish("terms", "privacy", "refunds")
+    start = clock.now()
+    vendor.check()
+    assert (clock.now() - start).seconds >= 10 * (len(server.requests) - 2)
+
+    server["/legal/"] = server["/legal/terms"] = Reply("Slow down", 429, {"Retry-After": 7200})
+    server["/legal/privacy"] = server["/legal/refunds"] = server.routes["/legal/"]
+    assert 0 < len(vendor.check()) < 4
+    clock.advance(minutes=100)
+    assert vendor.check(due=True) == {}
+
+
+def test_credentials_go_to_the_site_alone(vendor, server, start_server, monkeypatch):
+    monkeypatch.setenv("VENDOR_KEY", "a-secret-value")
+    elsewhere = start_server()
+    vendor.installation.configure(fetch={"per_host_delay": "0s", "allow_private": True})
+    vendor.watch(headers={"X-Key": "${VENDOR_KEY}"})
+    server["/robots.txt"] = f"Sitemap: {elsewhere.url('/map.xml')}"
+    elsewhere["/map.xml"] = sitemap([server.url("/legal/orphan")])
+    server["/legal/orphan"] = policy("Orphan")
+    vendor.publish("a-secret-value", links=["logout", "${VENDOR_KEY}/x"])
+    assert vendor.check().keys() == {"", "orphan", "${VENDOR_KEY}"}
+    assert server.received("/legal/orphan")[0].headers["X-Key"] == "a-secret-value"
+    assert [request.headers["X-Key"] for request in elsewhere.requests] == [None]
+    assert not server.received("/legal/logout") + server.received("/legal/a-secret-value/x")
