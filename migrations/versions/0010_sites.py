@@ -15,9 +15,38 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     _add_pages()
+    _add_archive()
     _add_stories()
     _add_reviews()
     _add_outages()
+
+
+def _add_archive() -> None:
+    op.add_column("snapshots", sa.Column("is_daily", sa.Boolean()))
+    op.add_column("snapshots", sa.Column("pruned_from", sa.DateTime()))
+    op.add_column("snapshots", sa.Column("may_have_gap", sa.Boolean()))
+    op.create_index("ix_snapshots_time", "snapshots", ["subscription_id", "taken_at"])
+    op.create_index("ix_snapshots_age", "snapshots", ["is_daily", "taken_at"])
+    # Pruning left no trace but missing ids. One may have been the next capture of this page,
+    # unless a change leads straight from this capture to the next that is kept.
+    op.execute(
+        """
+        UPDATE snapshots SET may_have_gap = TRUE WHERE id IN (
+            SELECT id FROM (
+                SELECT id, missing, lead(id) OVER page AS next_id,
+                    lead(missing) OVER page AS next_missing
+                FROM (
+                    SELECT id, subscription_id, id - row_number() OVER (ORDER BY id) AS missing
+                    FROM snapshots
+                ) AS counted
+                WINDOW page AS (PARTITION BY subscription_id ORDER BY id)
+            ) AS pairs
+            WHERE next_missing > missing AND NOT EXISTS (
+                SELECT 1 FROM changes WHERE old_snapshot_id = pairs.id AND new_snapshot_id = next_id
+            )
+        )
+        """
+    )
 
 
 def _add_pages() -> None:

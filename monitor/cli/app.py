@@ -31,6 +31,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "list": records.list_,
     "history": records.history,
     "report": report.report,
+    "show": records.show,
     "deliveries": records.deliveries,
     "usage": records.usage,
     **research.COMMANDS,

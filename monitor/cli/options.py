@@ -34,6 +34,12 @@ TakeOver = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Limit = Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to show.")]
+Since = Annotated[
+    str | None, typer.Option(metavar="D", help="From this date or time, or an age such as 7d.")
+]
+Until = Annotated[
+    str | None, typer.Option(metavar="D", help="Up to this one. A date counts to its end.")
+]
 Select = Annotated[
     list[str] | None, typer.Option(help="Watch only this part: CSS, XPath or JSONPath.")
 ]

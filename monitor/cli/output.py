@@ -26,5 +26,14 @@ def print_json(value: object, *, indent: int | None = None) -> None:
     sys.stdout.buffer.flush()
 
 
+def write_bytes(body: bytes) -> None:
+    """Exactly, except to a terminal, which would obey the control codes among them."""
+    if sys.stdout.isatty():
+        say(body.decode(errors="replace").replace("\r\n", "\n"))
+    else:
+        sys.stdout.buffer.write(body)
+        sys.stdout.buffer.flush()
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

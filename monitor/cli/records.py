@@ -1,5 +1,6 @@
 """Commands that show what the database holds."""
 
+import logging
 from dataclasses import asdict, astuple, replace
 from enum import StrEnum
 from typing import Annotated
@@ -7,9 +8,11 @@ from typing import Annotated
 import typer
 
 from monitor.cli.check import finish_sweep
-from monitor.cli.options import AsJson, Config, Limit, opened_to_look, opened_to_run
-from monitor.cli.output import counted, print_json, say
+from monitor.cli.options import AsJson, Config, Limit, Since, Until, opened_to_look, opened_to_run
+from monitor.cli.output import counted, print_json, say, write_bytes
 from monitor.domain.errors import UsageError
+
+log = logging.getLogger(__name__)
 
 _LARGEST_ID = 2**63 - 1
 
@@ -66,6 +69,8 @@ def history(
     change: Annotated[
         int | None, typer.Option(metavar="ID", min=1, max=_LARGEST_ID, help="One change, whole.")
     ] = None,
+    since: Since = None,
+    until: Until = None,
     limit: Limit = 20,
     as_json: AsJson = False,
     config: Config = None,
@@ -74,28 +79,86 @@ def history(
     from monitor.cli.show import show_ignored, show_result, when
     from monitor.history import log as records
     from monitor.history.as_json import history_json
-    from monitor.history.log import history_as_configured
+    from monitor.history.period import parse_period
 
     with opened_to_look(config) as runtime:
         zone = runtime.settings.zone
+        period = parse_period(since, until, now=runtime.clock.now(), zone=zone)
         if change is not None:
             items = [records.one_change(runtime, change)]
+        elif (state := records.find_as_configured(runtime, name) if name else None) or not name:
+            own = state.name if state else None
+            items = records.history(
+                runtime, own, limit + 1, ignored=ignored, doubtful=doubtful, period=period
+            )
         else:
-            items = history_as_configured(runtime, name, limit, ignored=ignored, doubtful=doubtful)
+            items = []
+    if (since or until) and len(items) > limit:
+        log.warning("only the newest %d of this period are shown; raise --limit for more", limit)
     if not items and not as_json:
         nothing = "Nothing has been ignored." if ignored else "Nothing has been recorded yet."
-        say("Nothing is doubtful." if doubtful else nothing)
-    for item in items:
+        nothing = "Nothing is doubtful." if doubtful else nothing
+        say("There is nothing to show for this period." if since or until else nothing)
+    for item in items[:limit]:
         prefix = f"{when(item.check.at, zone)}  "
         if as_json:
             print_json(history_json(item))
             continue
+        result = item.result
+        if item.check.site_id:
+            result = replace(result, name=f"{result.name}  {result.url}")
         if ignored or doubtful:
-            show_result(replace(item.result, changes=()), None, prefix=prefix)
+            show_result(replace(result, changes=()), None, prefix=prefix)
         else:
-            show_result(item.result, item.summary, prefix=prefix, whole=change is not None)
+            show_result(result, item.summary, prefix=prefix, whole=change is not None)
         if ignored or doubtful or change is not None:
             show_ignored(one for one in item.check.ignored if one.doubtful or not doubtful)
+
+
+def show(
+    name: Annotated[str, typer.Argument(help="A subscription, even if removed.")],
+    url: Annotated[
+        str | None, typer.Option(metavar="U", help="For a site: the page's address or path.")
+    ] = None,
+    at: Annotated[
+        str, typer.Option(metavar="D", help="A date, which means its end, a time, or 7d.")
+    ] = "now",
+    raw: Annotated[bool, typer.Option("--raw", help="Write the stored bytes.")] = False,
+    as_json: AsJson = False,
+    config: Config = None,
+) -> None:
+    """Show a page as it stood at some time."""
+    from monitor.history import archive
+    from monitor.history.as_json import version_json
+    from monitor.history.log import find_as_configured
+    from monitor.history.outline import as_text
+    from monitor.history.period import parse_moment
+    from monitor.text.translation import Translator
+
+    if raw and as_json:
+        raise UsageError("give either --raw or --json")
+    with opened_to_look(config) as runtime:
+        t = Translator("en", runtime.settings.zone)
+        moment = parse_moment(at, now=runtime.clock.now(), zone=t.zone)
+        if (state := find_as_configured(runtime, name)) is None:
+            raise UsageError("this subscription has not been checked yet")
+        page = archive.find_page(runtime, state, url)
+        version, capture = archive.capture_at(runtime, page, moment)
+        text = "" if raw else as_text(archive.read_page(runtime, page, capture))
+        that_day = archive.changes_on_the_day(runtime, page, moment)
+    proves = archive.what_it_proves(version, t)
+    if version.is_uncertain and (raw or as_json):
+        log.warning("%s", proves)
+    if raw:
+        write_bytes(capture.body)
+    elif as_json:
+        print_json(version_json(version, capture, text))
+    else:
+        say(f"{capture.url}\nCaptured {t.exact_time(capture.captured_at)}. {proves}")
+        if that_day:
+            changes = ", ".join(f"{t.clock(one.at)} (change {one.id})" for one in that_day)
+            say(f"The page changed on this day: {changes}.")
+        say(f"SHA-256 {capture.sha256}\n\n{text}")
 
 
 def deliveries(

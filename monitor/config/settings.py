@@ -126,7 +126,7 @@ class RetentionSettings(Section):
 
     @property
     def keeps_evidence(self) -> bool:
-        """Whether a change's two snapshots last as long as it does. A limit that is set wins."""
+        """Whether the archive's captures last as long as changes do. A limit that is set wins."""
         return "snapshots" not in self.model_fields_set
 
     @model_validator(mode="before")

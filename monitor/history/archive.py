@@ -2,12 +2,30 @@
 
 import hashlib
 import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+from urllib.parse import unquote, urldefrag, urljoin
 
+from monitor.config.hints import did_you_mean
 from monitor.config.tokens import masked
-from monitor.domain.document import Document
+from monitor.content.page import Page
+from monitor.content.read.formats import read
+from monitor.domain.document import Document, Rules
+from monitor.domain.errors import NotFoundError, UsageError, no_such
+from monitor.history.period import whole_day
+from monitor.runtime.runtime import Runtime
+from monitor.store.archive import Archive, CaptureMark, ChangeMark, Step
 from monitor.store.database import Transaction
+from monitor.store.outages import Outage, Outages
+from monitor.store.subscriptions import SubscriptionState
+from monitor.text.translation import Translator
+
+Missing = Literal["too_early", "gone", "pruned"]
+
+_MOST_OF_A_DAY = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +77,198 @@ def read_capture(tx: Transaction, snapshot_id: int) -> Capture | None:
         outline.content_type,
         snapshot.document.body,
     )
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """What is known of one page at one moment."""
+
+    page: SubscriptionState
+    at: datetime
+    capture_id: int | None
+    """None exactly when `missing` says why."""
+    missing: Missing | None
+    earlier: CaptureMark | None
+    """The last capture up to `at` that is kept. It is the answer unless that is missing."""
+    later: CaptureMark | None
+    change_before: ChangeMark | None
+    change_after: ChangeMark | None
+    outage: Outage | None
+    """The one that `at` lies in."""
+
+    @property
+    def replaced_at(self) -> datetime | None:
+        """When a check next found the page different or gone, if one has."""
+        pruned_from = self.earlier and self.earlier.pruned_from
+        gone = self.change_after if _is_gone(self.change_after) else None
+        ends = (pruned_from, self.later and self.later.taken_at, gone and gone.at)
+        return min((end for end in ends if end), default=None)
+
+    @property
+    def may_be_outdated(self) -> bool:
+        """An earlier release may have pruned a later capture, though not one of a change."""
+        return bool(self.earlier and self.earlier.may_have_gap)
+
+    @property
+    def is_uncertain(self) -> bool:
+        """Whether there is a known reason why the page may have differed at `at`."""
+        is_unwatched = self.page.due_at is None and (self.confirmed_at or self.at) < self.at
+        return self.may_be_outdated or self.outage is not None or is_unwatched
+
+    @property
+    def confirmed_at(self) -> datetime | None:
+        """For the latest capture, the last check, unless that failed."""
+        is_latest = self.capture_id == self.page.baseline_id and self.replaced_at is None
+        return self.page.checked_at if is_latest and not self.page.failures else None
+
+
+def open_capture(runtime: Runtime, snapshot_id: int) -> Capture:
+    with runtime.database.read() as tx:
+        capture = read_capture(tx, snapshot_id)
+    if capture is None:
+        raise no_such("snapshot", snapshot_id)
+    return capture
+
+
+def read_page(runtime: Runtime, state: SubscriptionState, capture: Capture) -> Page:
+    """The whole page, whatever the selectors are or were. Raises ContentError."""
+    entry = runtime.catalog.entries.get(state.name)
+    return read(capture.document, Rules(encoding=entry.subscription.encoding if entry else None))
+
+
+def find_page(runtime: Runtime, state: SubscriptionState, url: str | None) -> SubscriptionState:
+    """The subscription itself, or the page of a site that has this address or path."""
+    is_site = state.standing == "site"
+    if not (url or is_site):
+        return state
+    pages = {page.url: page for page in pages_of(runtime, state)}
+    wanted = masked(url or state.url).strip()
+    with suppress(ValueError):
+        wanted = urldefrag(urljoin(state.url, wanted)).url
+    alike = {unquote(address).rstrip("/"): page for address, page in pages.items()}
+    if page := pages.get(wanted) or alike.get(unquote(wanted).rstrip("/")):
+        return page
+    if not url:
+        raise UsageError(f"{state.name} is a site; give the url of one of its pages")
+    raise NotFoundError(f"{state.name} has no page {wanted}{did_you_mean(wanted, pages)}")
+
+
+def pages_of(runtime: Runtime, state: SubscriptionState) -> list[SubscriptionState]:
+    """By address. Any subscription but a site is its own one page."""
+    if state.standing != "site":
+        return [state]
+    with runtime.database.read() as tx:
+        return sorted(tx.subscriptions.pages_of(state.id), key=lambda page: page.url)
+
+
+def versions_at(
+    runtime: Runtime, pages: Iterable[SubscriptionState], at: datetime
+) -> list[Version]:
+    with runtime.database.read() as tx:
+        return [_version(tx, page, at) for page in pages]
+
+
+def capture_at(runtime: Runtime, page: SubscriptionState, at: datetime) -> tuple[Version, Capture]:
+    """Raises NotFoundError, which says why there is none."""
+    (version,) = versions_at(runtime, [page], at)
+    if version.capture_id is None:
+        raise NotFoundError(why_missing(version, Translator("en", runtime.settings.zone)))
+    return version, open_capture(runtime, version.capture_id)
+
+
+def changes_on_the_day(runtime: Runtime, page: SubscriptionState, at: datetime) -> list[ChangeMark]:
+    """Oldest first."""
+    zone = runtime.settings.zone
+    with runtime.database.read() as tx:
+        day = whole_day(at.astimezone(zone).date(), zone)
+        return tx.of(Archive).changes(page.id, *day, _MOST_OF_A_DAY, newest_first=True)[::-1]
+
+
+def changed_between(
+    runtime: Runtime,
+    site: SubscriptionState,
+    pages: Iterable[SubscriptionState],
+    first: datetime,
+    last: datetime,
+) -> list[SubscriptionState]:
+    with runtime.database.read() as tx:
+        changed = tx.of(Archive).pages_changed(site.id, first + timedelta.resolution, last)
+    return [page for page in pages if page.id in changed]
+
+
+def steps_to(runtime: Runtime, snapshot_ids: Sequence[int]) -> dict[int, Step]:
+    with runtime.database.read() as tx:
+        return tx.of(Archive).steps_to(snapshot_ids)
+
+
+def why_missing(version: Version, t: Translator) -> str:
+    if version.missing == "gone":
+        since = version.change_before.at if version.change_before else version.page.changed_at
+        return t.gettext(
+            "The page was gone then. That was recorded on {time}.",
+            time=t.exact_time(since or version.at),
+        )
+    if version.missing == "pruned":
+        return t.gettext("The capture that stood then has been pruned.")
+    if version.later is None:
+        return t.gettext("This page has not been captured yet.")
+    return t.gettext(
+        "There is no capture that early. The earliest is from {time}.",
+        time=t.exact_time(version.later.taken_at),
+    )
+
+
+def what_it_proves(version: Version, t: Translator) -> str:
+    """Until when the capture is known to have stood."""
+    if version.may_be_outdated:
+        return t.gettext(
+            "A later capture may have been pruned, so the page may have differed by then."
+        )
+    if version.outage and version.outage.ended_at:
+        return t.gettext(
+            "The page could not be checked from {start} to {end}, so it may have differed then.",
+            start=t.exact_time(version.outage.started_at),
+            end=t.exact_time(version.outage.ended_at),
+        )
+    if version.replaced_at and not version.outage:
+        return t.gettext(
+            "No check found other text until {time}.", time=t.exact_time(version.replaced_at)
+        )
+    if version.confirmed_at:
+        return t.gettext(
+            "It had this text at the last check, on {time}. Nothing later is known.",
+            time=t.exact_time(version.confirmed_at),
+        )
+    if since := version.page.failing_since:
+        return t.gettext("Every check has failed since {time}.", time=t.exact_time(since))
+    return t.gettext("Nothing later is known.")
+
+
+def _version(tx: Transaction, page: SubscriptionState, at: datetime) -> Version:
+    archive = tx.of(Archive)
+    earlier, later = archive.captures_around(page.id, at)
+    before = next(iter(archive.changes(page.id, None, at, 1, newest_first=True)), None)
+    after = next(iter(archive.changes(page.id, at + timedelta.resolution, None, 1)), None)
+    missing: Missing | None = None
+    if _is_gone(before) or (page.standing == "gone" and (page.changed_at or at) <= at):
+        missing = "gone"
+    elif earlier is None:
+        missing = "pruned" if before and before.notices != ["page_added"] else "too_early"
+    elif _was_replaced(earlier, before, at):
+        missing = "pruned"
+    capture_id = earlier.id if earlier and not missing else None
+    outage = tx.of(Outages).at(page.id, at)
+    if page.failing_since and page.failing_since <= at:
+        outage = Outage(page.id, "failed", page.failing_since, None)
+    return Version(page, at, capture_id, missing, earlier, later, before, after, outage)
+
+
+def _is_gone(change: ChangeMark | None) -> bool:
+    return change is not None and "page_gone" in change.notices
+
+
+def _was_replaced(capture: CaptureMark, change: ChangeMark | None, at: datetime) -> bool:
+    if capture.pruned_from and capture.pruned_from <= at:
+        return True
+    # Earlier releases left no mark where they pruned, but a change outlives its capture.
+    return bool(change and change.at > capture.taken_at and change.new_snapshot_id != capture.id)

@@ -7,6 +7,7 @@ from monitor.domain.changes import CheckResult, ignored_json, unit_json
 from monitor.domain.summary import Summary
 
 if TYPE_CHECKING:
+    from monitor.history.archive import Capture, Version
     from monitor.history.log import HistoryItem
     from monitor.store.deliveries import Delivery
     from monitor.store.subscriptions import SubscriptionState
@@ -31,6 +32,21 @@ def check_json(result: CheckResult, summary: Summary | None) -> Json:
 
 def history_json(item: "HistoryItem") -> Json:
     return {"checked_at": _time(item.check.at), **check_json(item.result, item.summary)}
+
+
+def version_json(version: "Version", capture: "Capture", text: str) -> Json:
+    return {
+        "url": capture.url,
+        "captured_at": _time(capture.captured_at),
+        "sha256": capture.sha256,
+        "text": text,
+        "snapshot_id": capture.id,
+        "replaced_at": _time(version.replaced_at),
+        "confirmed_at": _time(version.confirmed_at),
+        "uncertain": version.is_uncertain,
+        "previous_change_id": version.change_before and version.change_before.id,
+        "next_change_id": version.change_after and version.change_after.id,
+    }
 
 
 def subscription_json(state: "SubscriptionState") -> Json:

@@ -9,6 +9,7 @@ from monitor.config.tokens import masked
 from monitor.domain.changes import CheckResult
 from monitor.domain.errors import no_such
 from monitor.domain.summary import Summary
+from monitor.history.period import ALWAYS, Period
 from monitor.pipeline.sync.file import follows_file
 from monitor.pipeline.sync.subscriptions import match_rows, new_row, revised_due_time
 from monitor.runtime.runtime import Runtime
@@ -83,7 +84,13 @@ def subscriptions_to_check(
 
 
 def history(
-    runtime: Runtime, name: str | None, limit: int, *, ignored: bool = False, doubtful: bool = False
+    runtime: Runtime,
+    name: str | None,
+    limit: int,
+    *,
+    ignored: bool = False,
+    doubtful: bool = False,
+    period: Period = ALWAYS,
 ) -> list[HistoryItem]:
     """Newest first. With `doubtful`, the latest check for each wording of each doubtful spot."""
     own_id = find_subscriptions(runtime, [name], removed_too=True)[0].id if name else None
@@ -91,9 +98,15 @@ def history(
         if doubtful:
             spots = tx.of(Spots).latest(SpotScope(DOUBTFUL, own_id), None)
             ids = {example.check_id for spot in spots for example in spot.examples}
-            checks = tx.checks.by_ids(sorted(ids)[-limit:])
+            checks = [one for one in tx.checks.by_ids(list(ids)) if one.at in period][:limit]
         else:
-            checks = tx.checks.latest(limit, subscription_id=own_id, ignored=ignored)
+            checks = tx.checks.latest(
+                limit,
+                subscription_id=own_id,
+                ignored=ignored,
+                since=period.since,
+                until=period.until,
+            )
         changes = tx.changes.by_ids([check.change_id for check in checks if check.change_id])
     by_id = {change.id: change for change in changes}
     return [HistoryItem(check, by_id.get(check.change_id or 0)) for check in checks]
@@ -133,16 +146,12 @@ def subscriptions_as_configured(runtime: Runtime) -> list[SubscriptionState]:
     return [*shown.values(), *new]
 
 
-def history_as_configured(
-    runtime: Runtime, name: str | None, limit: int, *, ignored: bool, doubtful: bool = False
-) -> list[HistoryItem]:
-    """`name` may be one that only the file has so far."""
-    for state in subscriptions_as_configured(runtime) if name else ():
+def find_as_configured(runtime: Runtime, name: str) -> SubscriptionState | None:
+    """Even if removed. `name` may be one that only the file has so far: None if it has no row."""
+    for state in subscriptions_as_configured(runtime):
         if state.active and name in (state.name, state.url):
             with runtime.database.read() as tx:
                 stored = tx.subscriptions.by_ids([state.id])
-            if not stored:
-                return []
-            if name == state.name:
-                return history(runtime, stored[0].name, limit, ignored=ignored, doubtful=doubtful)
-    return history(runtime, name, limit, ignored=ignored, doubtful=doubtful)
+            if not stored or name == state.name:
+                return next(iter(stored), None)
+    return find_subscriptions(runtime, [name], removed_too=True)[0]

@@ -11,7 +11,8 @@ from monitor.content.page import Page
 from monitor.content.read.formats import extract, read
 from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.domain.document import Rules, Selectors
-from monitor.domain.errors import ContentError, no_such
+from monitor.domain.errors import ContentError, NotFoundError, no_such
+from monitor.history.period import ALWAYS, Period
 from monitor.history.tags import names_tagged
 from monitor.pipeline.check import selectors_then
 from monitor.runtime.budget import start_of_day
@@ -106,11 +107,19 @@ def timeline(
     before: int | None = None,
     limit: int = 30,
     noise: bool = True,
+    period: Period = ALWAYS,
 ) -> Timeline:
     """The checks that found something, newest first; without `noise`, something else than that."""
     one_subscription(runtime, subscription_id)
     with runtime.database.read() as tx:
-        found = tx.checks.outlines(subscription_id, limit + 1, before=before, noise=noise)
+        found = tx.checks.outlines(
+            subscription_id,
+            limit + 1,
+            before=before,
+            noise=noise,
+            since=period.since,
+            until=period.until,
+        )
         checks = found[:limit]
         items = tx.of(Inbox).items([check.change_id for check in checks if check.change_id])
     by_id = {item.id: item for item in items}
@@ -128,11 +137,18 @@ def open_check(runtime: Runtime, check_id: int) -> LoggedCheck:
 
 
 def list_snapshots(
-    runtime: Runtime, subscription_id: int, *, before: int | None = None, limit: int = 200
+    runtime: Runtime,
+    subscription_id: int,
+    *,
+    before: int | None = None,
+    limit: int = 200,
+    period: Period = ALWAYS,
 ) -> list[SnapshotOutline]:
     """Newest first."""
     with runtime.database.read() as tx:
-        return tx.snapshots.outlines(subscription_id, limit, before=before)
+        return tx.snapshots.outlines(
+            subscription_id, limit, before=before, since=period.since, until=period.until
+        )
 
 
 def compare_snapshots(
@@ -146,10 +162,13 @@ def compare_snapshots(
         for snapshot_id in (old_id, new_id):
             outline = tx.snapshots.outline(snapshot_id)
             snapshot = tx.snapshots.get(snapshot_id)
-            if snapshot is None or outline is None or outline.subscription_id != subscription_id:
+            if snapshot is None or outline is None:
                 raise no_such("snapshot", snapshot_id)
             outlines.append(outline)
             snapshots.append(snapshot)
+        for page_state in tx.subscriptions.by_ids([one.subscription_id for one in outlines]):
+            if subscription_id not in (page_state.id, page_state.site_id):
+                raise NotFoundError(f"subscription {subscription_id} does not have both snapshots")
     old, new = snapshots
     rules, page = _as_watched(new, rules)
     then = old.selectors.in_place_of(rules) if old.selectors else None

@@ -18,8 +18,17 @@ def prune(runtime: Runtime) -> None:
         (Retention.prune_outages, keep.changes),
         (Retention.prune_logs, keep.logs),
         (Retention.prune_model_calls, keep.logs and max(keep.logs, _SHORTEST_USAGE_LOG)),
-        (partial(Retention.prune_snapshots, keep_evidence=keep.keeps_evidence), keep.snapshots),
     ]
+    if keep.keeps_evidence and keep.snapshots:
+        # The archive can then tell what a page said on any day, for as long as it has the changes.
+        spare = partial(Retention.prune_snapshots, keep_evidence=True)
+        steps += [
+            (partial(Retention.mark_daily, zone=runtime.settings.zone), keep.snapshots),
+            (partial(spare, daily=False), keep.snapshots),
+            (partial(spare, daily=True), keep.changes and max(keep.changes, keep.snapshots)),
+        ]
+    else:
+        steps.append((Retention.prune_snapshots, keep.snapshots))
     for step, age in steps:
         while age is not None:
             with runtime.database.write() as tx:

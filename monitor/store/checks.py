@@ -8,7 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, func, select
 
 from monitor.domain.changes import CheckStatus, Ignored
-from monitor.store.repository import Repository, batches, decode, encode
+from monitor.store.repository import Repository, batches, decode, encode, within
+from monitor.store.subscriptions import belongs_to
 from monitor.store.tables import checks, subscriptions
 
 _c = checks.c
@@ -26,6 +27,7 @@ class LoggedCheck:
     ignored: tuple[Ignored, ...]
     id: int
     subscription_id: int
+    site_id: int | None = None
 
 
 class CheckOutline(NamedTuple):
@@ -35,6 +37,8 @@ class CheckOutline(NamedTuple):
     error: str | None
     change_id: int | None
     ignored_count: int
+    subscription_id: int
+    url: str
 
 
 class Checks(Repository):
@@ -60,26 +64,44 @@ class Checks(Repository):
         )
 
     def latest(
-        self, limit: int, *, subscription_id: int | None = None, ignored: bool = False
+        self,
+        limit: int,
+        *,
+        subscription_id: int | None = None,
+        ignored: bool = False,
+        since: datetime | None = None,
+        until: datetime | None = None,
     ) -> list[LoggedCheck]:
         """Newest first: checks that ignored something, or else all that were not just noise."""
         conditions = [_c.ignored_count > 0 if ignored else _c.status != "noise"]
         if subscription_id is not None:
-            conditions.append(_c.subscription_id == subscription_id)
-        return self._list(limit, *conditions)
+            conditions.append(belongs_to(_c.subscription_id, subscription_id))
+        return self._list(limit, *conditions, *within(_c.checked_at, since, until))
 
     def outlines(
-        self, subscription_id: int, limit: int, *, before: int | None, noise: bool
+        self,
+        subscription_id: int,
+        limit: int,
+        *,
+        before: int | None,
+        noise: bool,
+        since: datetime | None,
+        until: datetime | None,
     ) -> list[CheckOutline]:
-        """Newest first."""
-        query = select(*(_c[name] for name in CheckOutline._fields))
-        query = query.where(_c.subscription_id == subscription_id)
+        """Newest first. A site has those of its pages, whose first looks count as its noise."""
+        query = (
+            select(*(_c[name] for name in CheckOutline._fields[:-1]), subscriptions.c.url)
+            .select_from(checks.join(subscriptions))
+            .where(belongs_to(_c.subscription_id, subscription_id))
+            .where(*within(_c.checked_at, since, until))
+        )
         if before is not None:
             query = query.where(_c.id < before)
         if not noise:
-            query = query.where(_c.status != "noise")
+            is_own = _c.subscription_id == subscription_id
+            query = query.where(_c.status != "noise", is_own | (_c.status != "baseline"))
         rows = self._connection.execute(query.order_by(_c.id.desc()).limit(limit))
-        return [CheckOutline(*row) for row in rows]
+        return [CheckOutline._make(row) for row in rows]
 
     def get(self, check_id: int) -> LoggedCheck | None:
         return next(iter(self._list(1, _c.id == check_id)), None)
@@ -109,7 +131,7 @@ class Checks(Repository):
 
     def _list(self, limit: int, *conditions: ColumnElement[bool]) -> list[LoggedCheck]:
         query = (
-            select(checks, subscriptions.c.name, subscriptions.c.url)
+            select(checks, subscriptions.c.name, subscriptions.c.url, subscriptions.c.site_id)
             .select_from(checks.join(subscriptions))
             .where(*conditions)
             .order_by(_c.id.desc())
@@ -126,6 +148,7 @@ class Checks(Repository):
                 decode(_IgnoredList, row.ignored),
                 row.id,
                 row.subscription_id,
+                row.site_id,
             )
             for row in self._connection.execute(query)
         ]

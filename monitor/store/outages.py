@@ -44,6 +44,17 @@ class Outages(Repository):
         if not self._connection.execute(longer).rowcount:
             self._insert(outages, **outage._asdict(), spacing=spacing)
 
+    def at(self, subscription_id: int, moment: datetime) -> Outage | None:
+        """One around this moment in which no check succeeded, not even a late one."""
+        query = select(*(_c[name] for name in Outage._fields)).where(
+            _c.subscription_id == subscription_id,
+            _c.started_at <= moment,
+            _c.ended_at > moment,
+            _c.late_checks == 0,
+        )
+        row = self._connection.execute(query.order_by(_c.started_at).limit(1)).first()
+        return Outage(*row) if row else None
+
     def within(self, since: datetime, until: datetime) -> list[Outage]:
         query = select(*(_c[name] for name in Outage._fields))
         rows = self._connection.execute(query.where(_c.ended_at >= since, _c.started_at <= until))

@@ -12,7 +12,8 @@ import zstandard
 from sqlalchemy import bindparam, select
 
 from monitor.domain.document import Document, Selectors
-from monitor.store.repository import Repository
+from monitor.store.repository import Repository, within
+from monitor.store.subscriptions import belongs_to
 from monitor.store.tables import snapshots
 
 # Once a page has drifted so far that it costs this share of a keyframe, it becomes one.
@@ -83,10 +84,18 @@ class Snapshots(Repository):
         )
 
     def outlines(
-        self, subscription_id: int, limit: int, *, before: int | None = None
+        self,
+        subscription_id: int,
+        limit: int,
+        *,
+        before: int | None,
+        since: datetime | None,
+        until: datetime | None,
     ) -> list[SnapshotOutline]:
-        """Newest first."""
-        query = _OUTLINES.where(_c.subscription_id == subscription_id)
+        """Newest first. A site has those of its pages."""
+        query = _OUTLINES.where(
+            belongs_to(_c.subscription_id, subscription_id), *within(_c.taken_at, since, until)
+        )
         if before is not None:
             query = query.where(_c.id < before)
         rows = self._connection.execute(query.order_by(_c.id.desc()).limit(limit))

@@ -149,6 +149,14 @@ snapshots = table(
     link("keyframe_id", "snapshots", nullable=True),
     Column("body", LargeBinary, nullable=False),
     Column("selectors", Json),
+    # The page's first capture, or the last of a day. Null until it is old enough to be pruned.
+    Column("is_daily", Boolean),
+    # When the next capture was taken, if that one has been pruned.
+    Column("pruned_from", UtcTime),
+    # A release that kept no `pruned_from` may have pruned the next capture.
+    Column("may_have_gap", Boolean),
+    Index("ix_snapshots_time", "subscription_id", "taken_at"),
+    Index("ix_snapshots_age", "is_daily", "taken_at"),
 )
 
 

@@ -109,8 +109,15 @@ class Translator(Formatter):
         return f"{self.day(moment, year=is_old)} {self.clock(moment)}"
 
     def time_in_zone(self, moment: datetime) -> str:
+        return f"{self.time(moment)} {self._offset(moment)}"
+
+    def exact_time(self, moment: datetime) -> str:
+        day, clock = self.day(moment, year=True), self.clock(moment, seconds=True)
+        return f"{day} {clock} {self._offset(moment)}"
+
+    def _offset(self, moment: datetime) -> str:
         # Abbreviations are ambiguous: CST is both China's and Chicago's.
         offset = f"{moment.astimezone(self.zone):%z}"
         hours, minutes = int(offset[1:3]), offset[3:5]
         shift = f"{offset[0]}{hours}:{minutes}".removesuffix(":00").removesuffix("+0")
-        return f"{self.time(moment)} UTC{shift}"
+        return f"UTC{shift}"

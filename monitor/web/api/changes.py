@@ -24,6 +24,7 @@ from monitor.web.api.shapes import (
     Output,
     PathId,
     Text,
+    When,
     Window,
     Words,
     listing,
@@ -137,9 +138,6 @@ class Everything(Input):
     up_to: Id = Field(description="The newest change to mark.")
 
 
-_When = Annotated[Words | None, Query(description="A date, a time, or a duration such as `7d`.")]
-
-
 def _filter(
     runtime: CurrentRuntime,
     *,
@@ -148,8 +146,8 @@ def _filter(
     unread: Annotated[bool, Query(description="Only those that are unread.")] = False,
     q: Annotated[Words, Query(description="Words to search for.")] = "",
     min_importance: Importance = "low",
-    since: _When = None,
-    until: _When = None,
+    since: When = None,
+    until: When = None,
     flagged: bool | None = None,
     reviewed: bool | None = None,
     owner: Words | None = None,

@@ -24,6 +24,7 @@ PathId = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 Text = Annotated[str, BeforeValidator(_encodable)]
 """Straight from a page, and so perhaps with half a character, which JSON cannot carry."""
 Words = Annotated[str, Field(max_length=2000), AfterValidator(_without_nul)]
+When = Annotated[Words | None, Query(description="A date, a time, or a duration such as `7d`.")]
 
 
 class Input(BaseModel):

@@ -2,11 +2,20 @@
 
 from fastapi import APIRouter
 
-from monitor.web.pages import add, changes, deliveries, inbox, research, session, subscriptions
+from monitor.web.pages import (
+    add,
+    archive,
+    changes,
+    deliveries,
+    inbox,
+    research,
+    session,
+    subscriptions,
+)
 from monitor.web.pages.rendering import error_page
 
 __all__ = ["error_page", "router"]
 
 router = APIRouter(include_in_schema=False)
-for _section in (inbox, changes, add, subscriptions, research, deliveries, session):
+for _section in (inbox, changes, add, subscriptions, archive, research, deliveries, session):
     router.include_router(_section.router)

@@ -16,6 +16,7 @@ from monitor.content.noise.lessons import is_overruled
 from monitor.content.noise.shapes import spelled
 from monitor.domain.changes import came_or_went, page_notice
 from monitor.domain.spots import pages_with
+from monitor.history.archive import what_it_proves, why_missing
 from monitor.history.as_json import subscription_condition
 from monitor.history.inbox import MOST_COUNTED, count_unread
 from monitor.notify.doubts import on_pages
@@ -114,6 +115,8 @@ def in_language(t: Translator, now: datetime) -> dict[str, Any]:
         "reasons": partial(in_words, t),
         "on_pages": partial(on_pages, t=t),
         "many_pages": partial(many_pages, t=t),
+        "what_it_proves": partial(what_it_proves, t=t),
+        "why_missing": partial(why_missing, t=t),
     }
 
 

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from pydantic import Field
 
 from monitor.history import timeline
+from monitor.history.period import parse_period
 from monitor.history.prices import price_history
 from monitor.history.spots import list_doubts, list_learned
 from monitor.history.tags import all_tags
@@ -18,11 +19,9 @@ from monitor.web.pages.rendering import (
     LARGEST_ID,
     Back,
     Id,
-    Number,
     OptionalId,
     Words,
     go_to,
-    one_page,
     page,
 )
 
@@ -30,7 +29,6 @@ router = APIRouter()
 
 Action = Literal["check", "pause", "resume", "remove"]
 Ids = Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_ID)]], Form(default_factory=list)]
-SnapshotId = Annotated[int, Query(ge=1, le=LARGEST_ID)]
 
 _ACTIONS = {
     "check": subscribe.check_now,
@@ -80,52 +78,28 @@ def subscription_page(
     subscription_id: Id,
     before: OptionalId = None,
     noise: bool = False,
+    since: Words = "",
+    until: Words = "",
 ) -> Response:
+    period = parse_period(since, until, now=runtime.clock.now(), zone=runtime.settings.zone)
     state = timeline.one_subscription(runtime, subscription_id)
     histories = [series for series in price_history(runtime, subscription_id) if series.points]
-    until = state.checked_at or runtime.clock.now()
+    drawn_to = state.checked_at or runtime.clock.now()
     return page(
         request,
         "subscription.html",
         state=state,
         entry=runtime.catalog.entries.get(state.name) if state.active else None,
         activity=timeline.activity(runtime, [subscription_id])[subscription_id],
-        timeline=timeline.timeline(runtime, subscription_id, before=before, noise=noise),
+        timeline=timeline.timeline(
+            runtime, subscription_id, before=before, noise=noise, period=period
+        ),
         noise=noise,
-        snapshots=timeline.list_snapshots(runtime, subscription_id),
+        period=period,
+        dates={"since": since, "until": until},
         lessons=list_lessons(runtime, subscription_id),
         learned=list_learned(runtime, subscription_id),
         doubt_count=list_doubts(runtime, limit=0, subscription_id=subscription_id).total,
-        charts=[price_chart(series, until) for series in histories[:_MOST_CHARTS]],
+        charts=[price_chart(series, drawn_to) for series in histories[:_MOST_CHARTS]],
         uncharted=len(histories[_MOST_CHARTS:]),
-    )
-
-
-@router.get("/subscriptions/{subscription_id}/compare")
-def compare_page(
-    request: Request,
-    runtime: CurrentRuntime,
-    subscription_id: Id,
-    old: SnapshotId,
-    new: SnapshotId,
-    units: Number = 1,
-    ignored: Number = 1,
-) -> Response:
-    found = timeline.compare_snapshots(runtime, subscription_id, old, new)
-    # Those around the older one are offered too, so that a reader can go back without end.
-    offered = {
-        *timeline.list_snapshots(runtime, subscription_id),
-        *timeline.list_snapshots(runtime, subscription_id, before=min(old, new)),
-        found.old,
-        found.new,
-    }
-    return page(
-        request,
-        "compare.html",
-        state=timeline.one_subscription(runtime, subscription_id),
-        snapshots=sorted(offered, reverse=True),
-        old_id=old,
-        new_id=new,
-        units=one_page(found.changes, units),
-        ignored=one_page(found.ignored, ignored),
     )

@@ -34,6 +34,12 @@ class Times:
         """Never "Today", for a page that may be printed."""
         return f"{self.t.day(moment, year=True)} {self.t.clock(moment)}"
 
+    def exact(self, moment: datetime) -> str:
+        return self.t.exact_time(moment)
+
+    def iso_day(self, moment: datetime) -> str:
+        return moment.astimezone(self.t.zone).date().isoformat()
+
     def ago(self, moment: datetime) -> str:
         if self.now - moment < _MINUTE:
             return self.t.gettext("just now")

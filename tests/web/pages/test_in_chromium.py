@@ -216,6 +216,7 @@ def test_script_payloads_stay_text_in_every_view(
     for path in (
         *("/", "/?q=harbour", "/changes/1?show=ignored", "/checks/2", "/subscriptions"),
         *("/subscriptions/1", "/subscriptions/1/compare?old=1&new=2", "/deliveries", "/digest"),
+        *("/subscriptions/1/archive", "/subscriptions/1/versions"),
     ):
         tab.goto(url + path)
         is_inert()

@@ -1,0 +1,95 @@
+"""A stored page as its headings, paragraphs, lists and tables. No markup of its own survives."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, zip_longest
+from typing import Literal
+
+from monitor.content.page import CONTENT, SEPARATOR, Block, Page
+
+_LISTED = ("entry", "step", "item")
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    kind: Literal["heading", "text", "list", "table"]
+    blocks: Sequence[Block]
+
+    @property
+    def has_header(self) -> bool:
+        return len(self.blocks) > 1 and _is_header(*self.blocks[:2])
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """A run of the content, or of what stands around it, such as menus and footers."""
+
+    is_content: bool
+    parts: list[Part]
+
+
+def outline(page: Page) -> list[Stretch]:
+    """All of the page, in its order."""
+    has_content = any(block.region in CONTENT for block in page.blocks)
+    runs = groupby(page.blocks, lambda block: block.region in CONTENT or not has_content)
+    return [Stretch(is_content, list(_parts(blocks))) for is_content, blocks in runs]
+
+
+def as_text(page: Page) -> str:
+    """In the manner of Markdown. What stands around the content takes one line for each run."""
+    paragraphs = []
+    for stretch in outline(page):
+        if stretch.is_content:
+            paragraphs += ["\n".join(_lines(part)) for part in stretch.parts]
+        else:
+            paragraphs.append(" · ".join(line for part in stretch.parts for line in _texts(part)))
+    return "\n\n".join(paragraphs)
+
+
+def _texts(part: Part) -> list[str]:
+    is_table = part.kind == "table"
+    return [SEPARATOR.join(block.cells) if is_table else block.text for block in part.blocks]
+
+
+def _lines(part: Part) -> Iterator[str]:
+    for block, text in zip(part.blocks, _texts(part), strict=True):
+        if part.kind == "heading" and not text.startswith("#"):
+            yield f"{'#' * (block.level or 1)} {text}"
+        elif part.kind == "list":
+            yield f"{'  ' * (block.nesting - 1)}- {text}"
+        else:
+            yield text
+
+
+def _parts(blocks: Iterable[Block]) -> Iterator[Part]:
+    for kind, run in groupby(blocks, _kind):
+        if kind == "table":
+            yield from _tables(run)
+        elif kind == "list":
+            yield Part(kind, list(run))
+        else:
+            yield from (Part(kind, [block]) for block in run)
+
+
+def _kind(block: Block) -> Literal["heading", "text", "list", "table"]:
+    if len(block.cells) > 1:
+        return "table"
+    if block.kind == "heading":
+        return "heading"
+    return "list" if block.kind in _LISTED else "text"
+
+
+def _tables(blocks: Iterable[Block]) -> Iterator[Part]:
+    # A row of long cells is several blocks, each of which has all the cells.
+    rows = [next(same) for _, same in groupby(blocks, lambda block: id(block.cells))]
+    table: list[Block] = []
+    for row, following in zip_longest(rows, rows[1:]):
+        if table and following and _is_header(row, following):
+            yield Part("table", table)
+            table = []
+        table.append(row)
+    yield Part("table", table)
+
+
+def _is_header(row: Block, following: Block) -> bool:
+    return not row.columns and bool(following.columns) and following.columns[0] in row.cells
