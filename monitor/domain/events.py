@@ -104,6 +104,15 @@ class Doubt:
 
 
 @dataclass(frozen=True, slots=True)
+class FullSite:
+    """A site with more pages than it may watch."""
+
+    source: Source
+    max_pages: int
+    waiting: int
+
+
+@dataclass(frozen=True, slots=True)
 class DigestReady:
     at: datetime
     since: datetime
@@ -121,6 +130,7 @@ class DigestReady:
     doubt_count: int = 0
     marked: dict[int, tuple[int, ...]] = field(default_factory=dict)
     """By change, the units that had been marked as noise. No channel is told those."""
+    full_sites: tuple[FullSite, ...] = ()
     type: Literal["digest.ready"] = "digest.ready"
 
 

@@ -14,7 +14,7 @@ from monitor.domain.summary import IMPORTANCES
 from monitor.notify import briefs
 from monitor.notify.briefs import Point, full_name, home_of, name_of, page_of
 from monitor.notify.doubts import doubts_section
-from monitor.notify.health import trouble_rows
+from monitor.notify.health import full_site_row, trouble_rows
 from monitor.notify.report import Link, Report, Retelling, Row, Section
 from monitor.notify.stories import own_words, stories_of
 from monitor.notify.text import clip, short
@@ -40,6 +40,7 @@ def digest_report(
     choice = _Choice(digest.changes, t, public_url, details)
     attention = [
         *(row for failing in digest.failing for row in trouble_rows(failing, t)),
+        *(full_site_row(site, t) for site in digest.full_sites),
         *(Row("warning", text) for text in _said_once(digest, briefs.warnings_of, t)),
     ]
     sections = (

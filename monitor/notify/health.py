@@ -1,6 +1,6 @@
-"""Words for a source that fails, stands still or is back."""
+"""Words for a source that fails, stands still, is back or has no room."""
 
-from monitor.domain.events import SubscriptionFailing, SubscriptionRecovered
+from monitor.domain.events import FullSite, SubscriptionFailing, SubscriptionRecovered
 from monitor.notify.briefs import name_of, page_of
 from monitor.notify.report import Report, Row, Section
 from monitor.notify.text import short
@@ -39,3 +39,13 @@ def trouble_rows(event: SubscriptionFailing, t: Translator) -> list[Row]:
         )
     row = Row("point", text, name_of(event.source), links=(page,) if page else ())
     return [row] if event.stale else [row, Row("warning", short(event.error, 300))]
+
+
+def full_site_row(site: FullSite, t: Translator) -> Row:
+    text = t.ngettext(
+        "It is at its max_pages of {most:,}, so at least {n:,} more page is not watched.",
+        "It is at its max_pages of {most:,}, so at least {n:,} more pages are not watched.",
+        n=site.waiting,
+        most=site.max_pages,
+    )
+    return Row("point", text, name_of(site.source))

@@ -186,18 +186,22 @@ def _digests(digest: DigestReady, public_url: str | None) -> Iterator[tuple[Dige
     failing = [_health(event) for event in digest.failing]
     held = [_held_back(each, public_url) for each in digest.held_back]
     doubts = [_doubt(doubt, public_url) for doubt in digest.doubts]
+    full = [
+        {"subscription": _source(one.source), "max_pages": one.max_pages, "waiting": one.waiting}
+        for one in digest.full_sites
+    ]
     for cut in (None, *_CUTS):
         changes = [_change(change, public_url, cut) for change in digest.changes]
         if _size([changes, failing, held]) <= _ROOM:
             break
     else:
         changes = [_fitted(change, public_url, _CUTS[-2:]) for change in digest.changes]
-    ranges = list(_ranges([_size(item) + 1 for item in changes + failing + held + doubts]))
+    ranges = list(_ranges([_size(item) + 1 for item in changes + failing + held + doubts + full]))
     unnamed = digest.doubt_count - len(doubts)
     for number, (start, end) in enumerate(ranges, 1):
-        troubles, aside, doubted = (
+        troubles, aside, doubted, filled = (
             slice(max(start - before, 0), max(end - before, 0))
-            for before in accumulate(map(len, (changes, failing, held)))
+            for before in accumulate(map(len, (changes, failing, held, doubts)))
         )
         share = replace(
             digest,
@@ -205,6 +209,7 @@ def _digests(digest: DigestReady, public_url: str | None) -> Iterator[tuple[Dige
             failing=digest.failing[troubles],
             held_back=digest.held_back[aside],
             doubts=digest.doubts[doubted],
+            full_sites=digest.full_sites[filled],
             doubt_count=len(doubts[doubted]) + (unnamed if number == len(ranges) else 0),
         )
         data = {
@@ -214,6 +219,7 @@ def _digests(digest: DigestReady, public_url: str | None) -> Iterator[tuple[Dige
             "held_back": held[aside],
             "doubts": doubts[doubted],
             "total_doubts": digest.doubt_count,
+            **({"full_sites": full[filled]} if full else {}),
             "ignored_count": digest.ignored_count,
             "irrelevant_count": digest.irrelevant_count,
             "part": number,

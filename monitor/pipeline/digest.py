@@ -1,13 +1,13 @@
 """Digests take the items that are pending, not a span of time, so a late one is never skipped."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from monitor.config.hints import unknown_name
 from monitor.config.settings import Settings
 from monitor.content.noise.lessons import standing_positions
-from monitor.domain.events import DigestReady, held_back_from
+from monitor.domain.events import DigestReady, FullSite, held_back_from
 from monitor.pipeline.channel_filters import UNFILTERED, digest_for
 from monitor.pipeline.doubts import as_told, doubts_of, is_news, still_doubtful
 from monitor.pipeline.health import failing_event
@@ -19,6 +19,7 @@ from monitor.store.changes import Change
 from monitor.store.channels import ChannelState
 from monitor.store.database import Transaction
 from monitor.store.lessons import Lessons
+from monitor.store.sites import Sites
 from monitor.store.spots import ListedSpot, Spots
 
 
@@ -146,7 +147,18 @@ def _gather(
     digest = replace(
         digest_of(tx, entries, since, now, tx.changes.by_ids(change_ids), spots),
         failing=tuple(failing_event(own, routed[own.name], now) for own in unwell),
+        full_sites=tuple(_full_sites(tx, routed)),
         ignored_count=sum(count for name, count in ignored.items() if name in routed),
     )
     newly_failing = any(own.alert and own.alerted_at and own.alerted_at > since for own in unwell)
     return digest, change_ids, newly_failing
+
+
+def _full_sites(tx: Transaction, entries: Mapping[str, Entry]) -> Iterator[FullSite]:
+    names = (name for name, entry in entries.items() if entry.subscription.site)
+    sites = [site for site in map(tx.subscriptions.named, names) if site and site.due_at]
+    counts = tx.of(Sites).counts([site.id for site in sites])
+    for site in sites:
+        entry = entries[site.name]
+        if waiting := counts[site.id]["waiting"]:
+            yield FullSite(entry.source(None), entry.subscription.max_pages, waiting)

@@ -54,7 +54,7 @@ class Lessons(Repository):
         if site_id is None:
             return self._list(_c.subscription_id == page_id)
         copies = select(_c.copy_of, _c.patterns).where(_c.subscription_id == page_id)
-        followed = dict(self._connection.execute(copies).tuples().all())
+        followed = dict(self._connection.execute(copies).all())
         return [
             replace(one, patterns=decode(_Patterns, followed[one.id]))
             if one.id in followed

@@ -109,7 +109,7 @@ class Stories(Repository):
         for some in batches(first_ids):
             for column in (_c.same_as, _c.includes):
                 query = select(column, _c.subscription_id).where(column.in_(some))
-                yield from self._connection.execute(query).tuples().all()
+                yield from self._connection.execute(query).all()
 
     def pages(self, first_id: int) -> tuple[StoryPage, ...]:
         """The first one first. None are given for a story of one page."""

@@ -1,0 +1,178 @@
+
+from monitor.history.inbox import InboxFilter, count_unread, list_changes, open_change
+from monitor.history.spots import list_doubts
+from monitor.manage.lessons import confirm_noise, list_lessons, mark_noise, undo_lesson
+from monitor.notify.compose import compose
+from monitor.notify.lines import plain_text
+from monitor.pipeline.check import examine
+from monitor.pipeline.digest import next_digest
+from monitor.pipeline.record import claim_checks, record
+from monitor.pipeline.routing import envelope_for
+from monitor.pipeline.summarize import summarize_change
+from monitor.store.sites import Sites
+from tests.support.http import Reply
+from tests.support.model import ScriptedModel
+from tests.support.sites import policy
+
+NAMES = ["terms", "privacy", "cookies", "refunds", "security", "support", "imprint"]
+FEE = "Support costs ${} a month."
+
+
+def show(vendor, footer, names=NAMES, **texts):
+    vendor.server["/legal/"] = policy("Legal", links=NAMES, footer=footer)
+    for name in names:
+        vendor.server[f"/legal/{name}"] = policy(name, texts.get(name, ""), footer=footer)
+
+
+def with_channels(vendor, **more):
+    channels = {"hook": {}, "daily": {"digest": "08:00"}, **more}
+    for name, keys in channels.items():
+        vendor.server[f"/{name}"] = Reply("ok")
+        keys.update(type="webhook", url=vendor.server.url(f"/{name}"))
+    vendor.installation.configure(channels=channels)
+
+
+def alerts(vendor, channel="hook"):
+    return [one.json()["data"] for one in vendor.server.received(f"/{channel}")]
+
+
+def digest_lines(runtime):
+    envelope = envelope_for(runtime.settings, "daily", "id", next_digest(runtime, "daily"))
+    return [line.split(" · ")[0] for line in plain_text(compose(envelope)).splitlines()]
+
+
+def next_round(vendor):
+    vendor.installation.clock.advance(hours=1)
+    return vendor.news()
+
+
+def test_the_same_edit_is_one_story_and_a_page_leads_with_its_own(vendor_on_each_database):
+    vendor = vendor_on_each_database
+    model = ScriptedModel(vendor.server)
+    with_channels(vendor)
+    vendor.installation.configure(llm=model.settings())
+    show(vendor, FEE.format(20), terms="We answer letters.")
+    vendor.check()
+    show(vendor, FEE.format(30), terms="We answer letters and calls.")
+    assert set(next_round(vendor).values()) == {"changed"} and len(vendor.lines) == 8
+    for line in vendor.lines:
+        assert line["summary"]["method"] == "model"
+        assert line["summary"]["url_list"][0] == [line["url"]]
+    assert len(model.calls) == 2
+    own, shared = sorted(alerts(vendor), key=lambda alert: alert["total_pages"])
+    assert (own["total_pages"], shared["total_pages"]) == (1, 8)
+    assert "calls" in own["summary"]["content"][0] and "$30" in own["summary"]["content"][1]
+    with vendor.installation.runtime() as runtime:
+        items = list_changes(runtime, InboxFilter()).items
+        assert sorted(item.teaser.page_count for item in items) == [0, 8]
+        assert count_unread(runtime) == 2 and len(open_change(runtime, own["id"]).story) == 8
+        lines = digest_lines(runtime)
+    assert [line for line in lines if line.startswith("■")] == ["■ vendor"]
+    assert {"▸ The same edit on 8 pages, among them", "▸ terms"} <= set(lines)
+
+
+def test_a_late_page_joins_its_story_but_a_later_round_begins_another(vendor):
+    with_channels(vendor)
+    show(vendor, "Ltd", **dict.fromkeys(NAMES, FEE.format(20)))
+    vendor.check()
+    show(vendor, "Ltd", NAMES[:3], **dict.fromkeys(NAMES, FEE.format(30)))
+    vendor.installation.clock.advance(hours=1)
+    with vendor.installation.runtime() as runtime:
+        with runtime.database.write() as tx:
+            pages = [page for page in tx.subscriptions.pages_of(1) if page.title in NAMES[:3]]
+            tx.of(Sites).make_due([page.id for page in pages], runtime.clock.now())
+        for page in pages:
+            (claim,) = claim_checks(runtime, [page.id], early=True)
+            (result,) = record(runtime, [examine(runtime, claim)])
+            assert "$30" in summarize_change(runtime, result.change_id).response.verdict
+        (item,) = list_changes(runtime, InboxFilter()).items
+        assert item.teaser.page_count == 3
+    show(vendor, "Ltd", NAMES[:4], **dict.fromkeys(NAMES, FEE.format(30)))
+    assert next_round(vendor) == {NAMES[3]: "changed"}
+    assert [alert["total_pages"] for alert in alerts(vendor)] == [3, 1]
+
+
+def test_pages_that_come_and_go_are_named_and_many_are_one_alert(vendor):
+    with_channels(vendor, fees={"keywords": ["arbitration"]})
+    vendor.publish(*NAMES)
+    vendor.check()
+    new = [f"guide-to-{name}" for name in NAMES]
+    vendor.publish(*NAMES, *new)
+    vendor.server[f"/legal/{new[4]}"] = policy("Disputes", "Disputes go to arbitration.")
+    vendor.server["/legal/terms"] = Reply("", 404)
+    next_round(vendor)
+    assert "New page: Disputes" in [
+        one["summary"]["verdict"] for one in vendor.lines if one["summary"]
+    ]
+    next_round(vendor)
+    vendor.server["/legal/terms"] = policy("terms")
+    next_round(vendor)
+    many, gone, back = (alert["summary"] for alert in alerts(vendor))
+    assert (many["verdict"], len(many["key_points"])) == ("7 new pages", 7)
+    assert gone["content"] == [
+        "Page gone: terms — It said: “This page says what terms means for our customers.”"
+    ]
+    assert back["content"] == ["Page is back: terms — Its text is unchanged."]
+    (wanted,) = alerts(vendor, "fees")
+    assert [page["title"] for page in wanted["pages"]] == ["Disputes"]
+    with vendor.installation.runtime() as runtime:
+        lines = digest_lines(runtime)
+    assert {"▸ 7 new pages", "• Page gone: terms", "• Page is back: terms"} <= set(lines)
+
+
+def test_a_lesson_on_a_story_holds_for_the_site_and_one_on_a_page_for_that_page(vendor):
+    def show_fees(fee, names=NAMES):
+        for name in names:
+            vendor.server[f"/legal/{name}"] = policy(
+                name, f"</p><h2>About {name}s</h2><p>", FEE.format(fee)
+            )
+        return next_round(vendor)
+
+    vendor.publish(*NAMES)
+    show_fees(20)
+    show_fees(30)
+    changed = [line for line in vendor.lines if line["change_id"]]
+    assert not any("About" in line["summary"]["verdict"] for line in changed)
+    with vendor.installation.runtime() as runtime:
+        lesson = mark_noise(runtime, changed[-1]["change_id"])
+    assert show_fees(40) == show_fees(50) == {}
+    with vendor.installation.runtime() as runtime:
+        assert [one.id for one in list_lessons(runtime, vendor.state.id)] == [lesson.id]
+        undo_lesson(runtime, lesson.id)
+    assert show_fees(60, ["terms"]) == {"terms": "changed"}
+    with vendor.installation.runtime() as runtime:
+        mark_noise(runtime, next(filter(None, (line["change_id"] for line in vendor.lines))))
+    assert show_fees(70, ["terms", "privacy"]) == {"privacy": "changed"}
+
+
+def test_a_doubt_that_pages_share_is_one_row_and_is_settled_for_all(vendor):
+    def show_tip(tip):
+        for name in NAMES:
+            aside = f'</main><div class="footer"><p>Also on {name}</p><p>{tip}</p></div>'
+            vendor.server[f"/legal/{name}"] = policy(name).replace("</main>", aside)
+        assert set(next_round(vendor).values()) <= {"baseline"}
+        return [one for line in vendor.lines for one in line["ignored"] if one["doubtful"]]
+
+    with_channels(vendor)
+    vendor.publish(*NAMES)
+    show_tip("Coil your ropes neatly")
+    assert len(show_tip("Wear a hat in summer")) >= 7
+    with vendor.installation.runtime() as runtime:
+        (shown,) = list_doubts(runtime, limit=9, subscription_id=vendor.state.id).spots
+        (doubt,) = next_digest(runtime, "daily").doubts
+        assert len(doubt.examples[0].page_ids) == 7
+        confirm_noise(runtime, shown.latest.check_id, shown.latest.position)
+    show_tip("Coil your ropes neatly")
+    assert show_tip("Wear a hat in summer") == []
+
+
+def test_the_digest_says_when_a_site_has_no_room(vendor):
+    with_channels(vendor)
+    vendor.watch(max_pages=5)
+    vendor.publish(*NAMES)
+    vendor.check()
+    with vendor.installation.runtime() as runtime:
+        lines = digest_lines(runtime)
+    assert lines[lines.index("■ Needs attention") + 1] == (
+        "• vendor: It is at its max_pages of 5, so at least 3 more pages are not watched."
+    )
