@@ -124,7 +124,7 @@ def _beyond(headline: str, text: str) -> str:
     if not headline or text.rstrip(".。") in headline:
         return ""
     rest = text.removeprefix(headline)
-    if rest != text and rest.startswith((". ", "。", ": ", "：", " — ", " | ", " · ")):
+    if rest != text and rest.startswith((". ", "。", ": ", "：", " — ", "——", " | ", " · ")):
         return rest[1:].lstrip(" —|·")
     return text
 

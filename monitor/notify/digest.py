@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from monitor.domain.changes import page_notice
+from monitor.domain.changes import came_or_went, page_notice
 from monitor.domain.events import ChangeDetected, DigestReady
 from monitor.domain.summary import IMPORTANCES
 from monitor.notify import briefs
@@ -137,6 +137,12 @@ def _rank(story: Story) -> tuple[int, ...]:
     )
 
 
+def _points_of(change: ChangeDetected, public_url: str | None) -> list[Point]:
+    """Of a new page, the name and the opening are enough here."""
+    points = briefs.points_of(change, public_url)
+    return points[:1] if came_or_went(change.notices) and not change.pages else points
+
+
 def _page(point: Point) -> tuple[str, str]:
     """All the pages of a site bear its name."""
     source = point.change.source
@@ -171,7 +177,7 @@ class _Choice:
         details: bool,
     ) -> None:
         self._t, self._public_url, self._details = t, public_url, details
-        self._briefs = [(change, briefs.points_of(change, public_url)) for change in changes]
+        self._briefs = [(change, _points_of(change, public_url)) for change in changes]
         points = [point for _, own in self._briefs for point in own]
         self._is_short = len(changes) <= _FEW
         length = sum(_words(point.headline, point.detail) for point in points)
@@ -292,13 +298,11 @@ class _Choice:
         return Section(name_of(source), tuple(rows), link=home_of(source), flag=flag)
 
     def _site_rows(self, own: list[tuple[ChangeDetected, list[Point]]]) -> Iterator[Row]:
-        """Page by page, the weightiest first. Those that came or went follow under one heading."""
+        """Page by page, the weightiest first. Those that came or went share one heading."""
         t, pages = self._t, defaultdict(list)
         for change, points in own:
-            is_listed = page_notice(change.notices) and not change.pages
-            pages[
-                None if is_listed else change.change_id if change.pages else change.source.url
-            ].append((change, points))
+            page = "" if page_notice(change.notices) else change.source.url
+            pages[change.change_id if change.pages else page].append((change, points))
 
         def weight(changes: list[tuple[ChangeDetected, list[Point]]]) -> int:
             return max(IMPORTANCES.index(one.summary.response.importance) for one, _ in changes)
@@ -325,10 +329,9 @@ class _Choice:
             yield Row("text", verdict)
         for point in points:
             if point in self._shown:
-                is_page = point.is_item and page_notice(change.notices) and not change.pages
-                yield self._row(
-                    self._shown[point], self._is_whole or bool(is_page and self._details)
-                )
+                is_page = point.is_item and page_notice(change.notices)
+                in_full = self._details and not change.pages if is_page else self._is_whole
+                yield self._row(self._shown[point], in_full)
             elif self._is_whole and point.source.kind == "rest":
                 yield briefs.full_row(point, t)
         counts = [] if self._is_whole else _counts([p for p in points if p not in self._told], t)

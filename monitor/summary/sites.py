@@ -1,5 +1,6 @@
 """Briefs for a site: pages that came or went, and pages that share an edit with others."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -102,13 +103,17 @@ def _opening(units: Sequence[ChangeUnit]) -> str:
     """The first sentences of the main text, past any headings, dates and bylines."""
     body = [unit for unit in units if unit.in_main and unit.form != "heading"] or units
     texts = [tidy(URL.sub("…", (unit.new or unit.old or "")[:2000])) for unit in body[:20]]
-    start = next((at for at, text in enumerate(texts) if width(text) >= _SENTENCE), None)
+    start = next((at for at, text in enumerate(texts) if _is_prose(text)), None)
     first, *others = sentences(" · ".join(texts) if start is None else texts[start])
     for sentence in others:
         if width(first + sentence) > _OPENING:
             break
         first += sentence
     return clip(first.strip(), _OPENING)
+
+
+def _is_prose(text: str) -> bool:
+    return width(text) >= _SENTENCE and len(sentences(f"{text} ")) > 1
 
 
 def _weightiest(
@@ -149,11 +154,14 @@ def told_together(
     t, n, notice = Translator(first.summary.language), len(pages), page_notice(first.notices)
     verdict = many_pages(notice, n, t)
     ranks = [IMPORTANCES.index(page.importance) + 2 for page in pages]
+    titles = Counter(item.title for item in items)
     order, points = sorted(range(n), key=lambda at: -ranks[at]), []
     for at in order[:_MOST_PAGES]:
         item = items[at]
         opening = (item.new or "").partition("\n")[0]
         name, source = item.title or "", PointSource((at,), ranks[at], True, "item")
+        if titles[name] > 1:
+            name += f" ({clip(page_name(item.urls[0]), _NAME)})"
         points.append(_Point(name, _dashed(name, opening, t), [*item.urls], source))
     if rest := tuple(order[_MOST_PAGES:]):
         text = t.ngettext("{n:,} more page", "{n:,} more pages", n=len(rest))
@@ -185,15 +193,17 @@ def with_own_edit_first(task: SummaryTask, write: Write, t: Translator) -> Summa
             points[at] = point._replace(headline=next(marked), content=next(marked))
     points.sort(key=lambda point: point.source.kind == "rest")
     if told:
-        stories = find_stories([task.units[at] for at in told], t)
+        stories = find_stories([_placeless(task.units[at]) for at in told], t)
         headline = t.gettext("Also changed as on other pages")
         text = t.labelled(headline, brief.verdict(stories, brief.quoted(stories, t), t))
         links = [task.page_url] if task.page_url else []
         points.append(_Point(headline, text, links, PointSource(told, 1, True, "rest")))
     leading = wanted[0][0]
     verdict = leading.response.verdict
-    if leading.response.importance == "low":
-        # It may say that nothing else changed.
+    if leading.response.importance == "low" and (
+        verdict != points[0].headline or points[0].source.importance == 1
+    ):
+        # Such a verdict says that only trifles changed.
         verdict = t.gettext("Besides what changed on other pages too: {text}", text=verdict)
     failed = next(
         (one.response for one, _ in parts if one.response.error_message), leading.response
@@ -215,7 +225,7 @@ def as_on_all(units: Sequence[ChangeUnit], others: Sequence[ChangeUnit]) -> list
     for unit in units:
         other = theirs.get(edit_of(unit), unit)
         if _place(unit) != _place(other):
-            unit = replace(unit, heading=None, sections=(), lead_in=edit_of(unit).lead_in)
+            unit = _placeless(unit)
         title = unit.title if unit.title == other.title else None
         urls = tuple(url for url in unit.urls if url in other.urls)
         common.append(replace(unit, title=title, urls=urls))
@@ -236,6 +246,10 @@ def borrowed(summary: Summary, units: Sequence[ChangeUnit], task: SummaryTask) -
         for point in _points(summary, moved)
     ]
     return _retold(summary, points, summary.response.verdict, raw_response=None)
+
+
+def _placeless(unit: ChangeUnit) -> ChangeUnit:
+    return replace(unit, heading=None, sections=(), lead_in=edit_of(unit).lead_in)
 
 
 def _place(unit: ChangeUnit) -> tuple[str | None, ...]:

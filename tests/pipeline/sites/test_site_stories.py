@@ -1,4 +1,3 @@
-
 from monitor.history.inbox import InboxFilter, count_unread, list_changes, open_change
 from monitor.history.spots import list_doubts
 from monitor.manage.lessons import confirm_noise, list_lessons, mark_noise, undo_lesson
