@@ -104,13 +104,10 @@ def history(
         if as_json:
             print_json(history_json(item))
             continue
-        result = item.result
-        if item.check.site_id:
-            result = replace(result, name=f"{result.name}  {result.url}")
         if ignored or doubtful:
-            show_result(replace(result, changes=()), None, prefix=prefix)
+            show_result(replace(item.result, changes=()), None, prefix=prefix)
         else:
-            show_result(result, item.summary, prefix=prefix, whole=change is not None)
+            show_result(item.result, item.summary, prefix=prefix, whole=change is not None)
         if ignored or doubtful or change is not None:
             show_ignored(one for one in item.check.ignored if one.doubtful or not doubtful)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import Config, opened_to_look
+from monitor.cli.options import Config, Until, opened_to_look
 from monitor.cli.output import counted, say
 from monitor.domain.errors import UsageError
 
@@ -16,7 +16,7 @@ def report(
     ] = None,
     *,
     since: Annotated[str, typer.Option(metavar="D", help="A date, a time, or an age such as 90d.")],
-    until: Annotated[str | None, typer.Option(metavar="D", help="Default: now.")] = None,
+    until: Until = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Ends in .html, .csv or .zip.")
     ],

@@ -94,7 +94,8 @@ def show_result(
     status = badge(result.status)
     status.pad_right(10 - len(result.status))
     note = text(f"  {', '.join(notes)}" if notes else "", "" if result.error else "dim")
-    line(text(prefix, "dim"), status, text(result.name, "bold"), note)
+    page = f"  {result.url}" if result.is_page else ""
+    line(text(prefix, "dim"), status, text(result.name, "bold"), page, note)
     if same_as and not whole:
         return
     if summary is not None:

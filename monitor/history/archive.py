@@ -7,15 +7,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import urljoin
 
 from monitor.config.hints import did_you_mean
 from monitor.config.tokens import masked
 from monitor.content.page import Page
 from monitor.content.read.formats import read
+from monitor.content.site.addresses import key_of
 from monitor.domain.document import Document, Rules
 from monitor.domain.errors import NotFoundError, UsageError, no_such
 from monitor.history.period import whole_day
+from monitor.pipeline.outages import is_watched
+from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
 from monitor.store.archive import Archive, CaptureMark, ChangeMark, Step
 from monitor.store.database import Transaction
@@ -95,13 +98,16 @@ class Version:
     change_after: ChangeMark | None
     outage: Outage | None
     """The one that `at` lies in."""
+    gone_since: datetime | None
+    is_watched: bool
+    """Today: neither paused nor removed, nor left out of its site."""
 
     @property
     def replaced_at(self) -> datetime | None:
         """When a check next found the page different or gone, if one has."""
         pruned_from = self.earlier and self.earlier.pruned_from
-        gone = self.change_after if _is_gone(self.change_after) else None
-        ends = (pruned_from, self.later and self.later.taken_at, gone and gone.at)
+        change = self.change_after and self.change_after.at
+        ends = (pruned_from, self.later and self.later.taken_at, change)
         return min((end for end in ends if end), default=None)
 
     @property
@@ -112,14 +118,15 @@ class Version:
     @property
     def is_uncertain(self) -> bool:
         """Whether there is a known reason why the page may have differed at `at`."""
-        is_unwatched = self.page.due_at is None and (self.confirmed_at or self.at) < self.at
+        is_unwatched = not self.is_watched and (self.confirmed_at or self.at) < self.at
         return self.may_be_outdated or self.outage is not None or is_unwatched
 
     @property
     def confirmed_at(self) -> datetime | None:
         """For the latest capture, the last check, unless that failed."""
         is_latest = self.capture_id == self.page.baseline_id and self.replaced_at is None
-        return self.page.checked_at if is_latest and not self.page.failures else None
+        was_found = not self.page.failures and self.page.standing != "gone"
+        return self.page.checked_at if is_latest and was_found else None
 
 
 def open_capture(runtime: Runtime, snapshot_id: int) -> Capture:
@@ -144,10 +151,12 @@ def find_page(runtime: Runtime, state: SubscriptionState, url: str | None) -> Su
     pages = {page.url: page for page in pages_of(runtime, state)}
     wanted = masked(url or state.url).strip()
     with suppress(ValueError):
-        wanted = urldefrag(urljoin(state.url, wanted)).url
-    alike = {unquote(address).rstrip("/"): page for address, page in pages.items()}
-    if page := pages.get(wanted) or alike.get(unquote(wanted).rstrip("/")):
-        return page
+        wanted = urljoin(state.url, wanted)
+        # A page that has moved is also found by where it leads.
+        alike = {page.leads_to: page for page in pages.values()}
+        alike |= {key_of(address): page for address, page in pages.items()}
+        if page := pages.get(wanted) or alike.get(key_of(wanted)):
+            return page
     if not url:
         raise UsageError(f"{state.name} is a site; give the url of one of its pages")
     raise NotFoundError(f"{state.name} has no page {wanted}{did_you_mean(wanted, pages)}")
@@ -164,8 +173,9 @@ def pages_of(runtime: Runtime, state: SubscriptionState) -> list[SubscriptionSta
 def versions_at(
     runtime: Runtime, pages: Iterable[SubscriptionState], at: datetime
 ) -> list[Version]:
+    entries = runtime.catalog.entries
     with runtime.database.read() as tx:
-        return [_version(tx, page, at) for page in pages]
+        return [_version(tx, page, entries.get(page.name), at) for page in pages]
 
 
 def capture_at(runtime: Runtime, page: SubscriptionState, at: datetime) -> tuple[Version, Capture]:
@@ -202,11 +212,10 @@ def steps_to(runtime: Runtime, snapshot_ids: Sequence[int]) -> dict[int, Step]:
 
 
 def why_missing(version: Version, t: Translator) -> str:
-    if version.missing == "gone":
-        since = version.change_before.at if version.change_before else version.page.changed_at
+    if version.gone_since:
         return t.gettext(
             "The page was gone then. That was recorded on {time}.",
-            time=t.exact_time(since or version.at),
+            time=t.exact_time(version.gone_since),
         )
     if version.missing == "pruned":
         return t.gettext("The capture that stood then has been pruned.")
@@ -226,13 +235,13 @@ def what_it_proves(version: Version, t: Translator) -> str:
         )
     if version.outage and version.outage.ended_at:
         return t.gettext(
-            "The page could not be checked from {start} to {end}, so it may have differed then.",
+            "No check read the page from {start} to {end}, so it may have differed then.",
             start=t.exact_time(version.outage.started_at),
             end=t.exact_time(version.outage.ended_at),
         )
     if version.replaced_at and not version.outage:
         return t.gettext(
-            "No check found other text until {time}.", time=t.exact_time(version.replaced_at)
+            "It had this text at every check before {time}.", time=t.exact_time(version.replaced_at)
         )
     if version.confirmed_at:
         return t.gettext(
@@ -244,13 +253,15 @@ def what_it_proves(version: Version, t: Translator) -> str:
     return t.gettext("Nothing later is known.")
 
 
-def _version(tx: Transaction, page: SubscriptionState, at: datetime) -> Version:
+def _version(
+    tx: Transaction, page: SubscriptionState, entry: Entry | None, at: datetime
+) -> Version:
     archive = tx.of(Archive)
     earlier, later = archive.captures_around(page.id, at)
     before = next(iter(archive.changes(page.id, None, at, 1, newest_first=True)), None)
     after = next(iter(archive.changes(page.id, at + timedelta.resolution, None, 1)), None)
     missing: Missing | None = None
-    if _is_gone(before) or (page.standing == "gone" and (page.changed_at or at) <= at):
+    if gone_since := _gone_since(tx, page, before, after, at):
         missing = "gone"
     elif earlier is None:
         missing = "pruned" if before and before.notices != ["page_added"] else "too_early"
@@ -260,11 +271,26 @@ def _version(tx: Transaction, page: SubscriptionState, at: datetime) -> Version:
     outage = tx.of(Outages).at(page.id, at)
     if page.failing_since and page.failing_since <= at:
         outage = Outage(page.id, "failed", page.failing_since, None)
-    return Version(page, at, capture_id, missing, earlier, later, before, after, outage)
+    watched = entry is not None and not entry.subscription.paused and is_watched(page)
+    return Version(
+        page, at, capture_id, missing, earlier, later, before, after, outage, gone_since, watched
+    )
 
 
-def _is_gone(change: ChangeMark | None) -> bool:
-    return change is not None and "page_gone" in change.notices
+def _gone_since(
+    tx: Transaction,
+    page: SubscriptionState,
+    before: ChangeMark | None,
+    after: ChangeMark | None,
+    at: datetime,
+) -> datetime | None:
+    if before and "page_gone" in before.notices:
+        return before.at
+    if not ("page_back" in after.notices if after else page.standing == "gone"):
+        return None
+    # The change was filtered out, or has been pruned. The page went as its last failures ended.
+    since = tx.of(Outages).last_failure(page.id, after.at if after else None) or page.changed_at
+    return since if since and since <= at else None
 
 
 def _was_replaced(capture: CaptureMark, change: ChangeMark | None, at: datetime) -> bool:

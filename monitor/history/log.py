@@ -44,6 +44,7 @@ class HistoryItem:
             check.ignored,
             notices,
             check.change_id,
+            check.is_page,
         )
 
 

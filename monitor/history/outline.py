@@ -85,10 +85,15 @@ def _tables(blocks: Iterable[Block]) -> Iterator[Part]:
     table: list[Block] = []
     for row, following in zip_longest(rows, rows[1:]):
         if table and following and _is_header(row, following):
-            yield Part("table", table)
+            yield _table(table)
             table = []
         table.append(row)
-    yield Part("table", table)
+    yield _table(table)
+
+
+def _table(rows: list[Block]) -> Part:
+    """Short lines that were read as one row, such as an address, are no table."""
+    return Part("table" if len(rows) > 1 or rows[0].columns else "text", rows)
 
 
 def _is_header(row: Block, following: Block) -> bool:

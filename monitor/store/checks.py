@@ -27,7 +27,7 @@ class LoggedCheck:
     ignored: tuple[Ignored, ...]
     id: int
     subscription_id: int
-    site_id: int | None = None
+    is_page: bool = False
 
 
 class CheckOutline(NamedTuple):
@@ -148,7 +148,7 @@ class Checks(Repository):
                 decode(_IgnoredList, row.ignored),
                 row.id,
                 row.subscription_id,
-                row.site_id,
+                row.site_id is not None,
             )
             for row in self._connection.execute(query)
         ]

@@ -5,9 +5,9 @@ the subscription's state.
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from monitor.store.repository import Repository
+from monitor.store.repository import Repository, within
 from monitor.store.tables import outages
 
 Cause = Literal["failed", "missed"]
@@ -54,6 +54,16 @@ class Outages(Repository):
         )
         row = self._connection.execute(query.order_by(_c.started_at).limit(1)).first()
         return Outage(*row) if row else None
+
+    def last_failure(self, subscription_id: int, until: datetime | None) -> datetime | None:
+        """When the last period of failed checks ended."""
+        query = select(func.max(_c.ended_at)).where(
+            _c.subscription_id == subscription_id,
+            _c.cause == "failed",
+            *within(_c.ended_at, None, until),
+        )
+        ended_at: datetime | None = self._connection.scalar(query)
+        return ended_at
 
     def within(self, since: datetime, until: datetime) -> list[Outage]:
         query = select(*(_c[name] for name in Outage._fields))

@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from random import Random
 
-import pytest
 from fastapi.testclient import TestClient
 
 from monitor.content.read.formats import read
@@ -15,6 +14,7 @@ from monitor.domain.document import Document, Rules
 from monitor.history.archive import versions_at
 from monitor.history.log import list_subscriptions
 from monitor.history.outline import as_text, outline
+from monitor.pipeline.prune import prune
 from monitor.runners.scheduler import Scheduler
 from monitor.runtime.config_file import ConfigFile
 from monitor.runtime.runtime import open_runtime
@@ -74,7 +74,7 @@ def test_what_a_page_said_on_a_day_with_its_proof_and_its_limits(installation, s
         shown = client.get("/subscriptions/1/archive?at=2026-01-06").text
         assert old["sha256"] in shown and "alert(1)" not in shown and "on this day" not in shown
         shown = client.get("/subscriptions/1/archive?at=2026-01-08").text
-        assert "could not be checked from 8 Jan 2026 18:00:00" in shown
+        assert "No check read the page from 8 Jan 2026 18:00:00" in shown
 
         compare = "/subscriptions/1/compare?new_at=2026-01-10&old_at="
         assert "<del>$199</del><ins>$99</ins>" in client.get(f"{compare}2026-01-05").text
@@ -88,9 +88,8 @@ def test_what_a_page_said_on_a_day_with_its_proof_and_its_limits(installation, s
         assert client.get("/subscriptions/1?since=soon").status_code == 422
 
 
-@pytest.mark.parametrize("retention", [{}, {"snapshots": "90d", "changes": "90d"}])
-def test_a_pruned_capture_is_never_stood_in_for(installation, server, clock, retention):
-    installation.configure(retention=retention, subscriptions=[server.url()])
+def test_a_pruned_capture_is_never_stood_in_for(installation, server, clock):
+    installation.configure(subscriptions=[server.url()])
     # The first is the keyframe of the others, and so outlives them. They are eight hours apart.
     filler = Random(0).randbytes(2000).hex()
     for minutes, price in enumerate([199, 199, 199, 199, 199, 149, 149, 149], 2):
@@ -98,16 +97,19 @@ def test_a_pruned_capture_is_never_stood_in_for(installation, server, clock, ret
         installation.check()
         clock.advance(hours=8)
     clock.advance(days=100)
-    installation.check()
 
-    times = ("05 09:00", "05 23:00", "06 02:00", "06 10:00", "06 23:00", "07 02:00", "07 10:00")
-    moments = [datetime.fromisoformat(f"2026-01-{time}Z") for time in times]
-    with installation.runtime() as runtime:
-        pages = list_subscriptions(runtime)
-        found = [versions_at(runtime, pages, moment)[0] for moment in moments]
-    assert {one.missing for one in found} == {None, "pruned"}
-    kept = [one.capture_id for one in found]
-    assert kept == ([1, *[None] * 6] if retention else [1, 2, None, None, 5, 6, None])
+    def kept(**retention):
+        installation.configure(retention=retention)
+        times = ("05 09:00", "05 23:00", "06 02:00", "06 10:00", "06 23:00", "07 02:00", "07 10:00")
+        moments = [datetime.fromisoformat(f"2026-01-{time}Z") for time in times]
+        with installation.runtime() as runtime:
+            prune(runtime)
+            pages = list_subscriptions(runtime)
+            found = [versions_at(runtime, pages, moment)[0] for moment in moments]
+        return [one.capture_id or one.missing for one in found]
+
+    assert kept() == [1, 2, "pruned", "pruned", 5, 6, "pruned"]
+    assert kept(snapshots="90d", changes="90d") == [1, *["pruned"] * 6]
 
 
 def test_the_snapshots_of_a_release_open_and_its_gaps_are_owned_up_to(sqlite_installation):
