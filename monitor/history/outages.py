@@ -102,16 +102,18 @@ def _reason(outage: Outage, state: SubscriptionState) -> Reason:
 def _unrepeated(
     outages: list[Outage], states: Mapping[int, SubscriptionState], now: datetime
 ) -> list[Outage]:
-    """A site's own health follows that of its pages, which say it more exactly."""
-    of_pages = defaultdict(list)
+    """While a site as a whole fails, its pages go unchecked for that reason and no other."""
+    failures = defaultdict(list)
     for one in outages:
-        of_pages[states[one.subscription_id].site_id, one.cause].append(one)
+        if one.cause == "failed":
+            failures[one.subscription_id].append(one)
     return [
         one
         for one in outages
         if not any(
-            page.started_at <= (one.ended_at or now) and one.started_at <= (page.ended_at or now)
-            for page in of_pages[one.subscription_id, one.cause]
+            site.started_at - GRACE <= one.started_at
+            and (one.ended_at or now) <= (site.ended_at or now) + GRACE
+            for site in failures[states[one.subscription_id].site_id or 0]
         )
     ]
 

@@ -103,7 +103,11 @@ def plan_report(runtime: Runtime, only: InboxFilter) -> Report:
     gaps = list_gaps(runtime, watched, since, until)
     with_gaps = {page.id for gap in gaps for page in gap.pages}
     quiet = [
-        QuietPage(one, added_at[one.id] if added_at[one.id] > since else None, one.id in with_gaps)
+        QuietPage(
+            one,
+            added_at[one.id] if added_at[one.id] > since else None,
+            not with_gaps.isdisjoint((one.id, one.site_id)),
+        )
         for one in sorted(_pages(watched), key=lambda one: (one.name.casefold(), one.url))
         if one.id not in counts
     ]
@@ -116,7 +120,6 @@ def plan_report(runtime: Runtime, only: InboxFilter) -> Report:
 def _pages(states: Sequence[SubscriptionState]) -> list[SubscriptionState]:
     """A site is named through its pages, unless it has none."""
     of_sites = [one for one in states if one.site_id and one.baseline_id]
-    of_sites = [one for one in of_sites if one.standing in ("watched", "gone")]
     sites = {one.site_id for one in of_sites}
     return of_sites + [one for one in states if not one.site_id and one.id not in sites]
 

@@ -1,8 +1,9 @@
 """Changes as a list to read through. Every query here walks an index and stops early."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func, or_, select
 
@@ -124,9 +125,11 @@ class Inbox(Repository):
         if scope.before is not None:
             conditions.append(_c.change_id < scope.before)
         if scope.since is not None:
-            conditions.append(_c.detected_at >= scope.since)
+            first = _outermost(func.min, changes.c.detected_at >= scope.since)
+            conditions += [_c.detected_at >= scope.since, _c.change_id >= first]
         if scope.until is not None:
-            conditions.append(_c.detected_at <= scope.until)
+            last = _outermost(func.max, changes.c.detected_at <= scope.until)
+            conditions += [_c.detected_at <= scope.until, _c.change_id <= last]
         if scope.flagged is not None:
             conditions.append(_has_review(reviews.c.flagged == True, scope.flagged))  # noqa: E712
         if scope.reviewed is not None:
@@ -142,6 +145,11 @@ def _one_row_for_a_story(scope: Scope) -> list[ColumnElement[bool]]:
         return []
     own = [_c.subscription_id == scope.subscription_id] if scope.subscription_id else []
     return [or_(_IS_LISTED, _c.unread, *own)]
+
+
+def _outermost(end: Callable[..., Any], test: ColumnElement[bool]) -> ColumnElement[int]:
+    """An id at which a walk can stop. Adding 0 makes the database use the index of times."""
+    return select(end(changes.c.id + 0)).where(test).scalar_subquery()
 
 
 def _has_review(test: ColumnElement[bool], wanted: bool = True) -> ColumnElement[bool]:

@@ -9,7 +9,7 @@ from contextlib import closing
 from datetime import timedelta
 
 from monitor.domain.changes import ChangeUnit
-from monitor.history.inbox import InboxFilter
+from monitor.history.inbox import InboxFilter, list_changes
 from monitor.history.period import Period
 from monitor.history.report import plan_report
 from monitor.manage.backups import back_up
@@ -24,6 +24,7 @@ from monitor.web.pages.report.files import write_report
 from tests.support.changes import store_change
 from tests.support.http import Reply
 from tests.support.installation import page
+from tests.support.sites import policy
 
 HOUR = timedelta(hours=1)
 
@@ -163,3 +164,44 @@ def test_an_upgrade_keeps_the_failures_that_are_still_logged(database_url, clock
         (start, start + 6 * HOUR, "error 3"),
         (start + 30 * HOUR, start + 30 * HOUR, "error 30"),
     ]
+
+
+def test_a_site_has_one_line_for_an_outage_and_one_review_for_a_story(installation, server, clock):
+    names = ["terms", "privacy", "cookies", "refunds"]
+    links = [*(f"/legal/{name}" for name in names), "/legal/broken"]
+    installation.configure(
+        subscriptions=[
+            {"name": "acme", "site": server.url("/legal/"), "every": "1d", "tags": ["v"]}
+        ]
+    )
+
+    def publish(notice, only=names):
+        server["/legal/"] = policy("Legal", links=links)
+        for name in only:
+            body = policy(name, f"You get {notice} days of notice.", links=links)
+            server[f"/legal/{name}"] = body if notice else Reply("", 503)
+        clock.advance(days=1)
+        installation.check()
+
+    for notice in (30, None, 30):
+        publish(notice)
+    server["/robots.txt"] = Reply("", 503)
+    publish(30)
+    publish(30)
+    server["/robots.txt"] = ""
+    publish(7)
+    with installation.runtime() as runtime:
+        (story,) = list_changes(runtime, InboxFilter("v")).items
+        edit_review(runtime, story.id, {"reviewed": True, "reviewed_by": "Legal", "flagged": True})
+        only = InboxFilter(subscription_id=story.subscription_id, flagged=True)
+        assert [item.id for item in list_changes(runtime, only).items] == [story.id]
+        found, html = rows(written(runtime, "csv", tag="v")), written(runtime, "html").decode()
+    changes = [row for row in found if row["type"] == "change"]
+    assert [row["reviewed_by"] for row in changes] == ["Legal"] * 4
+    assert [bool(row["redline"]) for row in changes] == [True, False, False, False]
+    assert all(html.count(row["after_sha256"]) == 1 for row in changes)
+    assert html.count("<ins>7</ins>") == 1
+    assert [(row["type"], row["url"].count("http")) for row in found[4:]] == [
+        *(("not_checked", 4), ("not_checked", 1), ("no_change", 1))
+    ]
+    assert "not checked for part" in found[-1]["remark"]

@@ -4,7 +4,6 @@ from monitor.history.archive import Capture
 from monitor.history.outages import Gap
 from monitor.history.report import QuietPage
 from monitor.text.translation import Translator
-from monitor.web.pages.text import term
 
 
 def capture_path(capture: Capture) -> str:
@@ -36,6 +35,6 @@ def remarks_on(t: Translator, page: QuietPage) -> str:
         remarks.append(t.gettext("watched since {day}", day=t.day(page.added_at, year=True)))
     if state.standing == "gone":
         remarks.append(t.gettext("no longer there"))
-    if not state.active:
-        remarks.append(term(t, "removed"))
+    if not state.active or state.standing not in (None, "site", "watched", "gone"):
+        remarks.append(t.gettext("no longer watched"))
     return " · ".join(remarks)
