@@ -102,7 +102,7 @@ def test_an_auditor_learns_what_changed_who_reviewed_it_and_when_nobody_looked(
         html = written(runtime, "html", "zh").decode()
     assert "法务部" not in html
     assert html.count("HTTP 503") == 1
-    assert "之前的变更已不再保留" in html
+    assert "之前的变化已不再保留" in html
 
 
 def test_checks_that_are_always_late_make_one_period_and_hide_no_longer_one(
