@@ -76,12 +76,18 @@ def record(runtime: Runtime, findings: Sequence[Finding]) -> list[CheckResult]:
                 ]
     finally:
         runtime.leases.drop(finding.claim.lease for finding in findings)
-    if on_sites := [one.claim for one in findings if one.claim.state.standing]:
+    if on_sites := [one.claim for one in findings if _is_in_a_round(one)]:
         from monitor.pipeline.sites.rounds import go_on
 
         entries = {one.state.site_id or one.state.id: one.entry for one in on_sites}
         results += filter(None, (go_on(runtime, entries[one], one) for one in entries))
     return results
+
+
+def _is_in_a_round(finding: Finding) -> bool:
+    """A site that failed to begin a round has none to end, which would clear its failure."""
+    standing = finding.claim.state.standing
+    return finding.verdict.status != "failed" if standing == "site" else standing is not None
 
 
 def _is_quiet(finding: Finding, state: SubscriptionState) -> bool:

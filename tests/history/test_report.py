@@ -19,6 +19,7 @@ from monitor.store.database import Database
 from monitor.store.outages import Outages
 from monitor.store.reviews import Reviews
 from monitor.store.rewriting import Rewriting
+from monitor.store.stories import Place, Stories
 from monitor.text.translation import Translator
 from monitor.web.pages.report.files import write_report
 from tests.support.changes import store_change
@@ -166,7 +167,10 @@ def test_an_upgrade_keeps_the_failures_that_are_still_logged(database_url, clock
     ]
 
 
-def test_a_site_has_one_line_for_an_outage_and_one_review_for_a_story(installation, server, clock):
+def test_a_site_has_one_line_for_an_outage_and_one_review_for_a_story(
+    sqlite_installation, server, clock
+):
+    installation = sqlite_installation
     names = ["terms", "privacy", "cookies", "refunds"]
     links = [*(f"/legal/{name}" for name in names), "/legal/broken"]
     installation.configure(
@@ -196,6 +200,10 @@ def test_a_site_has_one_line_for_an_outage_and_one_review_for_a_story(installati
         only = InboxFilter(subscription_id=story.subscription_id, flagged=True)
         assert [item.id for item in list_changes(runtime, only).items] == [story.id]
         found, html = rows(written(runtime, "csv", tag="v")), written(runtime, "html").decode()
+        late = store_change(runtime, "acme", [])
+        with runtime.database.write() as tx:
+            tx.of(Stories).place([Place(late, same_as=story.id)])
+            assert tx.of(Reviews).get(late).reviewed_by == "Legal"
     changes = [row for row in found if row["type"] == "change"]
     assert [row["reviewed_by"] for row in changes] == ["Legal"] * 4
     assert [bool(row["redline"]) for row in changes] == [True, False, False, False]
