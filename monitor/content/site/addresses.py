@@ -49,7 +49,13 @@ class Scope:
 
     def holds(self, url: str) -> bool:
         parts = _split(url)
-        return parts is not None and self._holds(parts)
+        if parts is None:
+            return False
+        path = unquote(parts.path)
+        if _host(parts) != self._host or not f"{path}/".startswith(self._folder):
+            return False
+        whole = f"{path}?{unquote(parts.query)}" if parts.query else path
+        return ".." not in path.split("/") and not (self._excluded and self._excluded.match(whole))
 
     def covers(self, url: str) -> bool:
         """As `holds`, whatever is excluded."""
@@ -63,25 +69,22 @@ class Scope:
 
     def page_at(self, url: str, found_on: Address | None = None) -> Address | None:
         """None unless it is a page to watch."""
-        parts = _split(url)
-        if parts is None or not self._holds(parts) or not _may_be_a_page(parts):
-            return None
-        if parts.scheme == "http" and self._own.scheme == "https":
-            parts = parts._replace(scheme="https", netloc=self._own.netloc)
-        found = address_of(parts)
-        if found_on is None:
+        found = _page_at(self, url.partition("#")[0])
+        if found is None or found_on is None:
             return found
         is_series = found.family == SERIES
         is_alike = _shape(found.url) == _shape(found_on.url) or (is_series and "?" in found_on.url)
         step = _SERIES_STEP if is_series else 1
         return found._replace(loops=found_on.loops + step * is_alike)
 
-    def _holds(self, parts: SplitResult) -> bool:
-        path = unquote(parts.path)
-        if _host(parts) != self._host or not f"{path}/".startswith(self._folder):
-            return False
-        whole = f"{path}?{unquote(parts.query)}" if parts.query else path
-        return ".." not in path.split("/") and not (self._excluded and self._excluded.match(whole))
+
+@lru_cache(maxsize=4096)  # Most of a page's links are those of every page.
+def _page_at(scope: Scope, url: str) -> Address | None:
+    if not scope.holds(url) or not _may_be_a_page(parts := urlsplit(url.strip())):
+        return None
+    if parts.scheme == "http" and scope.start.url.startswith("https:"):
+        parts = parts._replace(scheme="https", netloc=urlsplit(scope.start.url).netloc)
+    return address_of(parts)
 
 
 @lru_cache(maxsize=256)
@@ -126,6 +129,7 @@ def _family(url: str) -> str | None:
     return SERIES if parts.query or _DATE.search(parts.path) else None
 
 
+@lru_cache(maxsize=4096)
 def _shape(url: str) -> str:
     path = _DATE.sub("#", unquote(urlsplit(url).path))
     return re.sub(r"-?\d+", "#", _TOKEN.sub("#", path)).rstrip("/")

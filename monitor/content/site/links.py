@@ -27,7 +27,10 @@ def links_in(document: Document, encoding: str | None = None) -> Links:
     except ContentError:
         return Links()
     written = (node.attrs.get(_LINKS[node.tag or "a"]) for node in tree.css(_SELECTOR))
-    return Links(base_of(tree, document.url), frozenset(filter(None, written)))
+    return Links(
+        base_of(tree, document.url),
+        frozenset(one.partition("#")[0] for one in written if one) - {""},
+    )
 
 
 class Sitemap(NamedTuple):
