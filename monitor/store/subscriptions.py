@@ -12,7 +12,7 @@ from monitor.store.repository import Repository, batches
 from monitor.store.tables import subscriptions
 
 Alert = Literal["failing", "stale"]
-READ_AFRESH = dict.fromkeys(("etag", "last_modified", "body_hash", "page_digest"))
+READ_AFRESH: dict[str, Any] = dict.fromkeys(("etag", "last_modified", "body_hash", "page_digest"))
 
 
 class Identity(NamedTuple):

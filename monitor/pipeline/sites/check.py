@@ -23,8 +23,10 @@ from monitor.pipeline.sites.finding import Site
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.sites import Sites
+from monitor.store.subscriptions import READ_AFRESH
 
 _TRIES = 3
+_ROUNDS_OF_PATIENCE = 10
 _OUTAGE_DAYS = 3
 _MISSING, _REFUSED = (404, 410), (400, 401, 402, 403, 405, 406, 451)
 _UNTOLD = OnSite(is_told=False)
@@ -56,30 +58,38 @@ def _check_sitemap(runtime: Runtime, claim: Claim, site: Site, url: str) -> Find
             return Finding(claim, UNCHANGED, seen, on_site=_UNTOLD)
         listed = site.listed(fetched.document)
     except (FetchError, ContentError) as error:
-        is_dead = isinstance(error, ContentError) or error.status in _MISSING + _REFUSED
-        if _listed_before(runtime, claim) is None and (is_dead or state.failures + 1 >= _TRIES):
-            return Finding(claim, UNCHANGED, state, on_site=OnSite(is_told=False, is_dead=True))
-        if is_dead:
-            # What it listed is remembered, in case it comes back with more.
-            return Finding(claim, UNCHANGED, state, on_site=_UNTOLD)
-        return failure(claim, str(error), getattr(error, "retry_after", None))
-    known = _listed_before(runtime, claim)
-    is_news, before = known is not None or bool(state.is_news), known or set()
+        return _unread_sitemap(claim, _memory(runtime, claim), error)
+    memory = _memory(runtime, claim)
+    is_news, before = bool(memory or state.is_news), set(memory.get("listed", ()))
     found = [
         one._replace(is_news=is_news and one.key not in before)
         for one in listed
-        if state.body_hash is None or one.key not in before or one.is_sitemap
+        if state.body_hash is None or one.key not in before
     ]
-    seen = seen._replace(body_hash=digest)
-    memory = {"listed": [one.key for one in listed]}
+    # An index is read each time, so that a sitemap which was missing is asked for again.
+    is_index = any(one.is_sitemap for one in listed)
+    seen = state._replace(**READ_AFRESH) if is_index else seen._replace(body_hash=digest)
     on_site = OnSite(_hidden(claim, found), is_told=False)
-    return Finding(claim, UNCHANGED, seen, memory, on_site=on_site)
+    return Finding(claim, UNCHANGED, seen, {"listed": [one.key for one in listed]}, on_site=on_site)
 
 
-def _listed_before(runtime: Runtime, claim: Claim) -> set[str] | None:
+def _unread_sitemap(
+    claim: Claim, memory: dict[str, Any], error: FetchError | ContentError
+) -> Finding:
+    state = claim.state
+    is_out = isinstance(error, FetchError) and error.status not in _MISSING + _REFUSED
+    if is_out and (memory or state.failures + 1 < _TRIES):
+        return failure(claim, str(error), getattr(error, "retry_after", None))
+    # What it listed is kept for a while, to tell what is new should it come back.
+    missing = memory.get("missing", 0) + 1
+    on_site = OnSite(is_told=False, is_dead=not memory or missing > _ROUNDS_OF_PATIENCE)
+    seen = state._replace(**READ_AFRESH)
+    return Finding(claim, UNCHANGED, seen, memory | {"missing": missing}, on_site=on_site)
+
+
+def _memory(runtime: Runtime, claim: Claim) -> dict[str, Any]:
     with runtime.database.read() as tx:
-        listed = tx.subscriptions.memory(claim.state.id).get("listed")
-    return None if listed is None else set(listed)
+        return tx.subscriptions.memory(claim.state.id)
 
 
 class _PageCheck:
@@ -252,12 +262,12 @@ class _PageCheck:
         return gone if units is None else _with_notice(gone, "page_gone", units)
 
     def _is_an_outage(self) -> bool:
-        """When most of a site is missing, it is given some days to come back."""
+        """When nearly all of a site is missing, it is given some days to come back."""
         if (self._claim.at - (self._state.failing_since or self._claim.at)).days >= _OUTAGE_DAYS:
             return False
         with self._runtime.database.read() as tx:
             health = tx.of(Sites).health(self._site_id)
-        return 2 * health.failing > health.readable
+        return 5 * health.failing > 4 * health.readable
 
     def _left_out(self, cause: str, found: tuple[Address, ...] = ()) -> Finding:
         on_site = replace(_standing("left_out"), found=found)

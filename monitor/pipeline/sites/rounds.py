@@ -7,7 +7,6 @@ those that wait. All of it is in the database, so any process can go on where an
 import logging
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import islice
 
 from monitor.content.site.addresses import FAR
 from monitor.content.site.choice import choose, rank
@@ -92,6 +91,7 @@ def _note_addresses(
     room_for_maps = max(_MOST_SITEMAPS - sites.count(site_id, "sitemap"), 0) if maps else 0
     if len(maps) > room_for_maps:
         log.warning("%s: only %d of its sitemaps are read", entry.subscription.name, _MOST_SITEMAPS)
+    best = sorted(pages, key=rank)[: min(room, 3 * entry.subscription.max_pages)]
     tx.subscriptions.add(
         [
             {
@@ -106,7 +106,7 @@ def _note_addresses(
                 "loops": one.loops,
                 "family": one.family,
             }
-            for one in (*maps[:room_for_maps], *islice(sorted(pages, key=rank), room))
+            for one in (*maps[:room_for_maps], *best)
         ]
     )
 

@@ -150,3 +150,16 @@ def test_credentials_go_to_the_site_alone(vendor, server, start_server, monkeypa
     assert server.received("/legal/orphan")[0].headers["X-Key"] == "a-secret-value"
     assert [request.headers["X-Key"] for request in elsewhere.requests] == [None]
     assert not server.received("/legal/logout") + server.received("/legal/a-secret-value/x")
+
+
+def test_a_sitemap_that_was_missing_is_asked_for_again(vendor, server):
+    vendor.publish()
+    server["/sitemap.xml"] = sitemap([server.url("/pages.xml")], index=True)
+    server["/legal/terms"], server["/legal/fees"] = policy("Terms"), policy("Fees")
+    assert vendor.check() == {"": "baseline"}
+    server["/pages.xml"] = sitemap([server.url("/legal/terms")])
+    assert vendor.news() == {"terms": "baseline"}
+    del server.routes["/pages.xml"]
+    assert vendor.news() == {}
+    server["/pages.xml"] = Reply(f"{server.url('/legal/fees')}\r\n".encode("utf-8-sig"))
+    assert vendor.news() == {"fees": "page_added"}
