@@ -1,11 +1,12 @@
 """A stored page as its headings, paragraphs, lists and tables. No markup of its own survives."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import Literal
 
-from monitor.content.page import CONTENT, SEPARATOR, Block, Page
+from monitor.content.page import CONTENT, SEPARATOR, Block, Page, plain
 
 _LISTED = ("entry", "step", "item")
 
@@ -14,6 +15,8 @@ _LISTED = ("entry", "step", "item")
 class Part:
     kind: Literal["heading", "text", "list", "table"]
     blocks: Sequence[Block]
+    rows: Sequence[list[list[str]]] = ()
+    """For each of a table's blocks, the lines of each cell."""
 
     @property
     def has_header(self) -> bool:
@@ -47,8 +50,9 @@ def as_text(page: Page) -> str:
 
 
 def _texts(part: Part) -> list[str]:
-    is_table = part.kind == "table"
-    return [SEPARATOR.join(block.cells) if is_table else block.text for block in part.blocks]
+    if part.rows:
+        return [SEPARATOR.join(" · ".join(lines) for lines in row) for row in part.rows]
+    return [block.text for block in part.blocks]
 
 
 def _lines(part: Part) -> Iterator[str]:
@@ -81,19 +85,34 @@ def _kind(block: Block) -> Literal["heading", "text", "list", "table"]:
 
 def _tables(blocks: Iterable[Block]) -> Iterator[Part]:
     # A row of long cells is several blocks, each of which has all the cells.
-    rows = [next(same) for _, same in groupby(blocks, lambda block: id(block.cells))]
-    table: list[Block] = []
+    rows = [list(same) for _, same in groupby(blocks, lambda block: id(block.cells))]
+    table: list[list[Block]] = []
     for row, following in zip_longest(rows, rows[1:]):
-        if table and following and _is_header(row, following):
+        if table and following and _is_header(row[0], following[0]):
             yield _table(table)
             table = []
         table.append(row)
     yield _table(table)
 
 
-def _table(rows: list[Block]) -> Part:
-    """Short lines that were read as one row, such as an address, are no table."""
-    return Part("table" if len(rows) > 1 or rows[0].columns else "text", rows)
+def _table(rows: list[list[Block]]) -> Part:
+    # Short lines that were read as one row, such as an address, are no table.
+    if len(rows) == 1 and not rows[0][0].columns:
+        return Part("text", rows[0])
+    return Part("table", [row[0] for row in rows], [_cells(row) for row in rows])
+
+
+def _cells(row: list[Block]) -> list[list[str]]:
+    """A cell's text has its lines run together. The blocks still know where they part."""
+    pieces = (plain(piece) for block in row for piece in block.marked.split(SEPARATOR))
+    waiting, cells = deque(filter(None, pieces)), []
+    for text in row[0].cells:
+        lines, length = [], 0
+        while waiting and length < len(text):
+            lines.append(waiting.popleft())
+            length += len(lines[-1]) + 1
+        cells.append(lines if " ".join(lines) == text else [text])
+    return cells
 
 
 def _is_header(row: Block, following: Block) -> bool:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from monitor.domain.changes import CheckStatus, Ignored
 from monitor.store.repository import Repository, batches, decode, encode, within
 from monitor.store.subscriptions import belongs_to
-from monitor.store.tables import checks, subscriptions
+from monitor.store.tables import checks, inbox_items, subscriptions
 
 _c = checks.c
 _IgnoredList = tuple[Ignored, ...]
@@ -88,7 +88,10 @@ class Checks(Repository):
         since: datetime | None,
         until: datetime | None,
     ) -> list[CheckOutline]:
-        """Newest first. A site has those of its pages, whose first looks count as its noise."""
+        """Newest first. A site has those of its pages.
+
+        Without `noise`, it has none of their first looks, and one check for each story.
+        """
         query = (
             select(*(_c[name] for name in CheckOutline._fields[:-1]), subscriptions.c.url)
             .select_from(checks.join(subscriptions))
@@ -99,7 +102,11 @@ class Checks(Repository):
             query = query.where(_c.id < before)
         if not noise:
             is_own = _c.subscription_id == subscription_id
-            query = query.where(_c.status != "noise", is_own | (_c.status != "baseline"))
+            is_folded = exists().where(
+                inbox_items.c.change_id == _c.change_id, inbox_items.c.folded
+            )
+            is_news = (_c.status != "baseline") & ~is_folded
+            query = query.where(_c.status != "noise", is_own | is_news)
         rows = self._connection.execute(query.order_by(_c.id.desc()).limit(limit))
         return [CheckOutline._make(row) for row in rows]
 

@@ -142,7 +142,7 @@ def test_a_page_keeps_its_headings_lists_and_tables():
         f"{table.format('Boat')}{table.format('Ship')}<p>Pay in advance.</p></main>"
     )
     read_page = read(Document("http://harbour.example/", markup.encode(), "text/html"), Rules())
-    rows = "Fee\nDay | $9\nMonth | $99 a b c"
+    rows = "Fee\nDay | $9\nMonth | $99 · a · b · c"
     assert as_text(read_page).split("\n\n") == [
         *("Home · Berths", "## Fees", "- Moorings\n  - North quay"),
         *(f"Boat | {rows}", f"Ship | {rows}", "Pay in advance."),

@@ -1,6 +1,7 @@
 import pytest
 
 from monitor.history.log import history
+from monitor.history.timeline import timeline
 from tests.history.test_archive import browsing, version
 from tests.support.sites import pdf, policy
 
@@ -36,3 +37,15 @@ def test_the_archive_of_a_site_knows_each_page_and_when_it_was_gone(vendor, serv
     with vendor.installation.runtime() as runtime:
         latest = history(runtime, "vendor", 1)[0].result
     assert (latest.url, latest.is_page) == (server.url("/legal/terms"), True)
+
+
+def test_the_same_edit_on_many_pages_is_one_line_of_the_timeline(vendor, server):
+    names = ("terms", "privacy", "refunds")
+    vendor.publish(*names)
+    for days in (30, 10):
+        for name in names:
+            server[f"/legal/{name}"] = policy(name, f"Fees are due in {days} days.")
+        vendor.check()
+    with vendor.installation.runtime() as runtime:
+        lines = [timeline(runtime, 1, noise=noise).moments for noise in (False, True)]
+    assert [sum(bool(line.change) for line in shown) for shown in lines] == [1, 3]
