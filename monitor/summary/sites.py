@@ -51,8 +51,6 @@ def of_whole_page(task: SummaryTask, write: Write, t: Translator, *, has_model: 
     written = write(replace(task, units=units if asks else ()))
     points = [point for point in _points(written, main) if not point.source.extracted]
     opening = _opening(task.units)
-    if points and not written.sources[0].extracted and len(points) > 1:
-        opening = written.response.verdict
     quotes = _weightiest(units, main, opening, links, t)
     points = (points or quotes)[: brief.MOST_POINTS_OF_A_PAGE]
     # A long page has a weighty sentence by chance, so it takes more than it does in an edit.

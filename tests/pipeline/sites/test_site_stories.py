@@ -11,9 +11,9 @@ from monitor.pipeline.summarize import summarize_change
 from monitor.store.sites import Sites
 from tests.support.http import Reply
 from tests.support.model import ScriptedModel
-from tests.support.sites import policy
+from tests.support.sites import name_of, policy
 
-NAMES = ["terms", "privacy", "cookies", "refunds", "security", "support", "imprint"]
+NAMES = ["terms", "privacy", "cookies", "refunds"]
 FEE = "Support costs ${} a month."
 
 
@@ -53,21 +53,21 @@ def test_the_same_edit_is_one_story_and_a_page_leads_with_its_own(vendor_on_each
     show(vendor, FEE.format(20), terms="We answer letters.")
     vendor.check()
     show(vendor, FEE.format(30), terms="We answer letters and calls.")
-    assert set(next_round(vendor).values()) == {"changed"} and len(vendor.lines) == 8
+    assert set(next_round(vendor).values()) == {"changed"} and len(vendor.lines) == 5
     for line in vendor.lines:
         assert line["summary"]["method"] == "model"
         assert line["summary"]["url_list"][0] == [line["url"]]
     assert len(model.calls) == 2
     own, shared = sorted(alerts(vendor), key=lambda alert: alert["total_pages"])
-    assert (own["total_pages"], shared["total_pages"]) == (1, 8)
+    assert (own["total_pages"], shared["total_pages"]) == (1, 5)
     assert "calls" in own["summary"]["content"][0] and "$30" in own["summary"]["content"][1]
     with vendor.installation.runtime() as runtime:
         items = list_changes(runtime, InboxFilter()).items
-        assert sorted(item.teaser.page_count for item in items) == [0, 8]
-        assert count_unread(runtime) == 2 and len(open_change(runtime, own["id"]).story) == 8
+        assert sorted(item.teaser.page_count for item in items) == [0, 5]
+        assert count_unread(runtime) == 2 and len(open_change(runtime, own["id"]).story) == 5
         lines = digest_lines(runtime)
     assert [line for line in lines if line.startswith("■")] == ["■ vendor"]
-    assert {"▸ The same edit on 8 pages, among them", "▸ terms"} <= set(lines)
+    assert {"▸ The same edit on 5 pages, among them", "▸ terms"} <= set(lines)
 
 
 def test_a_late_page_joins_its_story_but_a_later_round_begins_another(vendor):
@@ -95,7 +95,7 @@ def test_pages_that_come_and_go_are_named_and_many_are_one_alert(vendor):
     with_channels(vendor, fees={"keywords": ["arbitration"]})
     vendor.publish(*NAMES)
     vendor.check()
-    new = [f"guide-to-{name}" for name in NAMES]
+    new = [name_of(number) for number in range(6)]
     vendor.publish(*NAMES, *new)
     vendor.server[f"/legal/{new[4]}"] = policy("Disputes", "Disputes go to arbitration.")
     vendor.server["/legal/terms"] = Reply("", 404)
@@ -107,7 +107,7 @@ def test_pages_that_come_and_go_are_named_and_many_are_one_alert(vendor):
     vendor.server["/legal/terms"] = policy("terms")
     next_round(vendor)
     many, gone, back = (alert["summary"] for alert in alerts(vendor))
-    assert (many["verdict"], len(many["key_points"])) == ("7 new pages", 7)
+    assert (many["verdict"], len(many["key_points"])) == ("6 new pages", 6)
     assert gone["content"] == [
         "Page gone: terms — It said: “This page says what terms means for our customers.”"
     ]
@@ -116,7 +116,7 @@ def test_pages_that_come_and_go_are_named_and_many_are_one_alert(vendor):
     assert [page["title"] for page in wanted["pages"]] == ["Disputes"]
     with vendor.installation.runtime() as runtime:
         lines = digest_lines(runtime)
-    assert {"▸ 7 new pages", "• Page gone: terms", "• Page is back: terms"} <= set(lines)
+    assert {"▸ 6 new pages", "• Page gone: terms", "• Page is back: terms"} <= set(lines)
 
 
 def test_a_lesson_on_a_story_holds_for_the_site_and_one_on_a_page_for_that_page(vendor):
@@ -155,11 +155,11 @@ def test_a_doubt_that_pages_share_is_one_row_and_is_settled_for_all(vendor):
     with_channels(vendor)
     vendor.publish(*NAMES)
     show_tip("Coil your ropes neatly")
-    assert len(show_tip("Wear a hat in summer")) >= 7
+    assert len(show_tip("Wear a hat in summer")) >= 4
     with vendor.installation.runtime() as runtime:
         (shown,) = list_doubts(runtime, limit=9, subscription_id=vendor.state.id).spots
         (doubt,) = next_digest(runtime, "daily").doubts
-        assert len(doubt.examples[0].page_ids) == 7
+        assert len(doubt.examples[0].page_ids) == 4
         confirm_noise(runtime, shown.latest.check_id, shown.latest.position)
     show_tip("Coil your ropes neatly")
     assert show_tip("Wear a hat in summer") == []
@@ -167,11 +167,11 @@ def test_a_doubt_that_pages_share_is_one_row_and_is_settled_for_all(vendor):
 
 def test_the_digest_says_when_a_site_has_no_room(vendor):
     with_channels(vendor)
-    vendor.watch(max_pages=5)
+    vendor.watch(max_pages=2)
     vendor.publish(*NAMES)
     vendor.check()
     with vendor.installation.runtime() as runtime:
         lines = digest_lines(runtime)
     assert lines[lines.index("■ Needs attention") + 1] == (
-        "• vendor: It is at its max_pages of 5, so at least 3 more pages are not watched."
+        "• vendor: It is at its max_pages of 2, so at least 3 more pages are not watched."
     )
