@@ -32,6 +32,7 @@ RELATED = N_("related links")
 ROTATING_LINKS = N_("rotating links")
 OTHER_HOST = N_("link to another server")
 BESIDE = N_("beside the content")
+TOLD_AS_A_PAGE = N_("link to a page that came or went")
 
 # The page's history.
 SEEN_BEFORE = N_("seen before")

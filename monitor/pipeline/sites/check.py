@@ -19,7 +19,8 @@ from monitor.domain.sites import Address, Standing
 from monitor.fetch.robots import DISALLOWED
 from monitor.pipeline.check import UNCHANGED, Claim, Finding, OnSite, failure, judge_visit, may_skip
 from monitor.pipeline.pages import Visited, visit
-from monitor.pipeline.sites.finding import Site
+from monitor.pipeline.sites.contents import without_links_to_news
+from monitor.pipeline.sites.finding import MISSING, Site
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.sites import Sites
@@ -28,7 +29,7 @@ from monitor.store.subscriptions import READ_AFRESH
 _TRIES = 3
 _ROUNDS_OF_PATIENCE = 10
 _OUTAGE_DAYS = 3
-_MISSING, _REFUSED = (404, 410), (400, 401, 402, 403, 405, 406, 451)
+_REFUSED = 400, 401, 402, 403, 405, 406, 451
 _UNTOLD = OnSite(is_told=False)
 _NO_PAGE = Page(None, ())
 
@@ -77,7 +78,7 @@ def _unread_sitemap(
     claim: Claim, memory: dict[str, Any], error: FetchError | ContentError
 ) -> Finding:
     state = claim.state
-    is_out = isinstance(error, FetchError) and error.status not in _MISSING + _REFUSED
+    is_out = isinstance(error, FetchError) and error.status not in MISSING + _REFUSED
     if is_out and (memory or state.failures + 1 < _TRIES):
         return failure(claim, str(error), getattr(error, "retry_after", None))
     # What it listed is kept for a while, to tell what is new should it come back.
@@ -126,7 +127,10 @@ class _PageCheck:
         # With equal cleaned markup, which leaves the memory unread, the links are the same too.
         was_read = _cleaned(finding.seen.body_hash) != _cleaned(self._state.body_hash)
         found = self._new_links(page.document) if page.document and was_read else ()
-        return replace(finding, on_site=OnSite(found, columns)) if found or columns else finding
+        if found or columns:
+            finding = replace(finding, on_site=OnSite(found, columns))
+        is_edited = finding.verdict.status == "changed"
+        return without_links_to_news(self._runtime, self._site, finding) if is_edited else finding
 
     def _judged(self, page: Visited) -> Finding:
         own = self._own
@@ -235,7 +239,7 @@ class _PageCheck:
 
     def _unreachable(self, error: FetchError) -> Finding:
         state = self._state
-        if error.status in _MISSING:
+        if error.status in MISSING:
             return self._missing(str(error))
         is_refused = error.status in (*_REFUSED, FetchError.DISALLOWED)
         if self._is_unread and (is_refused or state.failures + 1 >= _TRIES):

@@ -15,6 +15,7 @@ from monitor.fetch.robots import Robots
 from monitor.pipeline.pages import page_request
 from monitor.runtime.runtime import Runtime
 
+MISSING = 404, 410
 _LONGEST_CRAWL_DELAY = 30
 _NO_CREDENTIALS: dict[str, object] = {"trusted": False, "auth": None, "headers": {}, "cookies": {}}
 

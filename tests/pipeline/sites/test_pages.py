@@ -163,3 +163,21 @@ def test_a_sitemap_that_was_missing_is_asked_for_again(vendor, server):
     assert vendor.news() == {}
     server["/pages.xml"] = Reply(f"{server.url('/legal/fees')}\r\n".encode("utf-8-sig"))
     assert vendor.news() == {"fees": "page_added"}
+
+
+def test_the_contents_do_not_repeat_that_a_page_came_or_went(vendor, server):
+    def contents(*names):
+        items = "".join(f'<li><a href="{name}">Our policy on {name}</a></li>' for name in names)
+        server["/legal/"] = policy("Legal", f"<ul>{items}</ul>")
+
+    vendor.publish("terms", "privacy", "cookies", "refunds", "fees")
+    contents("terms", "privacy", "cookies", "fees")
+    vendor.check()
+    contents("refunds", "terms", "privacy", "fees")
+    del server.routes["/legal/cookies"]
+    assert vendor.news() == {"refunds": "page_added", "cookies": "failed"}
+
+    contents("broken", "refunds", "terms", "fees")
+    assert vendor.news() == {"": "changed", "cookies": "page_gone"}
+    (line,) = (line for line in vendor.lines if line["url"].endswith("/legal/"))
+    assert sorted(unit["kind"] for unit in line["changes"]) == ["added", "deleted"]
