@@ -1,5 +1,6 @@
 """Commands that run one stage by itself."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,27 +12,32 @@ from monitor.cli.options import (
     Config,
     Exclude,
     Select,
+    opened_on_nothing,
     settings_if_any,
     stored_subscriptions,
 )
-from monitor.cli.output import print_json
+from monitor.cli.output import counted, print_json, say
 from monitor.domain.errors import UsageError
 
 if TYPE_CHECKING:
+    from monitor.config.settings import Settings
     from monitor.config.subscription import Subscription
+
+log = logging.getLogger(__name__)
 
 Encoding = Annotated[str | None, typer.Option(help="Such as gbk, where the text does not say.")]
 
 
 def preview(
     url: Annotated[str, typer.Argument(help="A URL, or a subscription's name.")],
+    site: Annotated[bool, typer.Option("--site", help="List the pages under the URL.")] = False,
     select: Select = None,
     exclude: Exclude = None,
     browser: Annotated[bool, typer.Option("--browser", help="Render it in Chromium.")] = False,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
-    """Show the blocks that a page yields."""
+    """Show the blocks that a page yields, or the pages of a site."""
     from monitor.cli.show import line, link, text
     from monitor.config.hints import did_you_mean
     from monitor.pipeline import pages
@@ -43,11 +49,17 @@ def preview(
     if known is None and "://" not in url and "${" not in url:
         hint = did_you_mean(url, (own.name for own in everything))
         raise UsageError(f"expected a subscription's name, or an http:// or https:// URL{hint}")
-    given = _subscription(url=None if known else url, select=select, exclude=exclude)
+    if site and known and not known.site:
+        url, known = str(known.url or url), None
+    address = {"site" if site else "url": None if known else url}
+    given = _subscription(**address, select=select, exclude=exclude)
     overrides = {key: getattr(given, key) for key in given.model_fields_set & {"select", "exclude"}}
     if browser:
         overrides["browser"] = True
     subscription = (known or given).model_copy(update=overrides)
+    if subscription.site:
+        _preview_site(settings, subscription, as_json)
+        return
     page, hide = pages.preview(settings, subscription), SecretMask(subscription).hide
     for block in page.blocks:
         words, links = hide(block.text), [hide(one) for one in block.links]
@@ -63,6 +75,26 @@ def preview(
             link(one, indent=11)
     for feed in () if as_json else page.feeds:
         line(text("The page advertises a feed: ", "cyan"), hide(feed))
+
+
+def _preview_site(settings: "Settings", subscription: "Subscription", as_json: bool) -> None:
+    from monitor.pipeline.sites.preview import preview_site
+
+    with opened_on_nothing(settings) as runtime:
+        found = preview_site(runtime, subscription)
+    for url in found.urls:
+        if as_json:
+            print_json({"url": url})
+        else:
+            say(url)
+    if found.trouble:
+        log.warning("The first page cannot be watched. %s", found.trouble)
+    if found.disallowed:
+        log.info("robots.txt forbids %s.", counted(found.disallowed, "more page"))
+    pages = counted(len(found.urls), "page")
+    log.info(f"{pages}." if found.is_whole else f"At least {pages}; a full crawl may find more.")
+    if len(found.urls) > found.max_pages:
+        log.warning("Only %d would be watched; raise max_pages, or exclude some.", found.max_pages)
 
 
 def diff(
@@ -115,14 +147,14 @@ def summarize(
         raise typer.Exit(1)
 
 
-def _subscription(*, url: str | None, **keys: Any) -> "Subscription":
+def _subscription(**keys: Any) -> "Subscription":
     """Options as a subscription, so that they are checked as the file's keys are."""
     from pydantic import ValidationError
 
     from monitor.config.subscription import Subscription
     from monitor.runtime.config_file import rule_problems
 
-    entry = {"url": url} if url else {"topic": "local files"}
+    entry = {} if keys.get("url") or keys.get("site") else {"topic": "local files"}
     try:
         subscription = Subscription.model_validate(entry | {k: v for k, v in keys.items() if v})
     except ValidationError as error:

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import asdict, astuple, replace
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,9 @@ from monitor.cli.output import counted, print_json, say, write_bytes
 from monitor.domain.errors import UsageError
 
 log = logging.getLogger(__name__)
+
+if TYPE_CHECKING:
+    from monitor.history.sites import Crawl
 
 _LARGEST_ID = 2**63 - 1
 
@@ -33,13 +36,14 @@ def list_(
     from monitor.cli.show import badge, table, when
     from monitor.history.as_json import subscription_condition, subscription_json
     from monitor.history.log import subscriptions_as_configured
+    from monitor.history.sites import crawls
 
     with opened_to_look(config) as runtime:
         states = [one for one in subscriptions_as_configured(runtime) if one.active or removed]
-        zone = runtime.settings.zone
+        zone, sites = runtime.settings.zone, crawls(runtime, states)
     if as_json:
         for state in states:
-            print_json(subscription_json(state))
+            print_json(subscription_json(state, sites.get(state.name)))
     elif not states:
         say("There are no subscriptions yet. Add one with `monitor add URL`.")
     else:
@@ -54,8 +58,20 @@ def list_(
                 ]
                 for state in states
             ),
-            (_joined(None if s.url == s.name else s.url, s.error) for s in states),
+            (
+                _joined(None if s.url == s.name else s.url, _of_site(sites.get(s.name)), s.error)
+                for s in states
+            ),
         )
+
+
+def _of_site(crawl: "Crawl | None") -> str | None:
+    if crawl is None:
+        return None
+    pages = counted(crawl.watched, "page")
+    if crawl.first_crawl:
+        return f"site, first crawl not finished: {pages} found so far"
+    return f"site, {pages}" + (": at max_pages, and more were found" if crawl.at_max_pages else "")
 
 
 def history(

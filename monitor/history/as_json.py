@@ -1,5 +1,6 @@
 """Results as the JSON that scripts read. Add fields as needed; rename none."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from monitor.domain.summary import Summary
 if TYPE_CHECKING:
     from monitor.history.archive import Capture, Version
     from monitor.history.log import HistoryItem
+    from monitor.history.sites import Crawl
     from monitor.store.deliveries import Delivery
     from monitor.store.subscriptions import SubscriptionState
 
@@ -49,7 +51,7 @@ def version_json(version: "Version", capture: "Capture", text: str) -> Json:
     }
 
 
-def subscription_json(state: "SubscriptionState") -> Json:
+def subscription_json(state: "SubscriptionState", crawl: "Crawl | None" = None) -> Json:
     return {
         "name": state.name,
         "url": state.url,
@@ -60,13 +62,15 @@ def subscription_json(state: "SubscriptionState") -> Json:
         "checked_at": _time(state.checked_at),
         "changed_at": _time(state.changed_at),
         "next_check_at": _time(state.due_at),
+        "site": crawl and asdict(crawl),
     }
 
 
 def subscription_condition(state: "SubscriptionState") -> str:
     if not state.active:
         return "removed"
-    if state.due_at is None:
+    # A site's page is due only during a round.
+    if state.due_at is None and not state.site_id:
         return "paused"
     if state.failures:
         return "failing"

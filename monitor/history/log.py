@@ -138,6 +138,7 @@ def subscriptions_as_configured(runtime: Runtime) -> list[SubscriptionState]:
         entry, row = entries[name], matches.get(name)
         if row is not None:
             state = states[row.id]._replace(name=name, url=entry.url, active=True)
+            state = state._replace(standing="site" if entry.subscription.site else None)
             if not row.active or row.schedule_key != entry.schedule_key:
                 state = state._replace(due_at=revised_due_time(state, entry, now))
             shown[row.id] = state

@@ -12,6 +12,7 @@ from monitor.store.changes import Change
 from monitor.store.database import Transaction
 from monitor.store.page_texts import Baseline, PageText, PageTexts
 from monitor.store.search import Indexed, Queued, Scope, SearchIndex
+from monitor.text.links import page_name
 from monitor.text.terms import index_terms, query_terms
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ def update_index(runtime: Runtime) -> None:
 def change_text(change: Change) -> str:
     """All that a change can be found by."""
     source = change.source
-    parts = [source.name, source.title, *source.tags]
+    parts = [source.name, source.title, source.site and page_name(source.url), *source.tags]
     if change.summary and change.summary.response.method != "extract":
         said = change.summary.response
         parts += [said.verdict, *said.key_points, *said.content]

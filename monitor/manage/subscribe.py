@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from monitor.config.subscription import Subscription, name_of, numbered
 from monitor.config.tokens import has_mask, masked, unmasked
 from monitor.domain.document import Document
-from monitor.domain.errors import ConflictError, InvalidEntryError, NotFoundError
+from monitor.domain.errors import ConflictError, InvalidEntryError, NotFoundError, UsageError
 from monitor.pipeline.sync.subscriptions import (
     NOT_HELD,
     move_aside,
@@ -22,7 +22,7 @@ from monitor.pipeline.sync.subscriptions import (
 )
 from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
-from monitor.runtime.untrusted import Keys, checked_keys, split_credentials, unsealed_keys
+from monitor.runtime.untrusted import Keys, as_list, checked_keys, split_credentials, unsealed_keys
 from monitor.runtime.vault import seal, unseal
 from monitor.store.database import Transaction
 from monitor.store.sites import Sites
@@ -30,6 +30,7 @@ from monitor.store.subscriptions import Definition, Definitions, SubscriptionSta
 
 if TYPE_CHECKING:
     from monitor.content.page import Page
+    from monitor.pipeline.sites.preview import SitePreview
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,27 +72,61 @@ def follow(runtime: Runtime, url: str, title: str) -> SubscriptionState:
 
 def update(runtime: Runtime, subscription_id: int, given: Mapping[str, Any]) -> SubscriptionState:
     """Replace the keys that are given. None takes a key away."""
-    with runtime.database.read() as tx:
-        (before,) = _definitions(runtime, tx, [subscription_id])
+    return _revise(runtime, _definition(runtime, subscription_id), given)
+
+
+def exclude_pages(runtime: Runtime, site_id: int, pattern: str) -> None:
+    """Add a pattern to a stored site's `exclude_pages`."""
+    from monitor.content.site.addresses import Scope
+
+    before, pattern = _definition(runtime, site_id), pattern.strip()
+    site, patterns = _site_and_patterns(before)
+    if not pattern:
+        raise UsageError("type a pattern, such as /drafts/ or *.pdf")
+    if not Scope(site, [pattern]).holds(site):
+        raise UsageError(f"{pattern} would exclude the site's own address")
+    if pattern not in patterns:
+        _revise(runtime, before, {"exclude_pages": [*patterns, pattern]})
+
+
+def include_pages(runtime: Runtime, site_id: int, pattern: str) -> None:
+    """Take a pattern out of a stored site's `exclude_pages`."""
+    before = _definition(runtime, site_id)
+    _, patterns = _site_and_patterns(before)
+    if pattern in patterns:
+        _revise(runtime, before, {"exclude_pages": [p for p in patterns if p != pattern] or None})
+
+
+def _site_and_patterns(row: Definition) -> tuple[str, list[str]]:
+    keys = row.keys or {}
+    if "site" not in keys:
+        raise ConflictError(f"{row.name} is not a site, and has no pages")
+    return keys["site"], [one.strip() for one in as_list(keys.get("exclude_pages"))]
+
+
+def _revise(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> SubscriptionState:
     entry = _entry(runtime, _merged(runtime, before, given))
     name = entry.subscription.name
     with _editing(runtime) as tx:
-        if _definitions(runtime, tx, [subscription_id]) != [before]:
+        if _definitions(runtime, tx, [before.id]) != [before]:
             raise ConflictError(f"{before.name} was changed meanwhile; try again")
         if name != before.name:
-            _make_room(runtime, tx, name, subscription_id)
+            _make_room(runtime, tx, name, before.id)
         row = tx.subscriptions.identity(before.name)
         assert row is not None
         values = revised_row(tx, row, entry, runtime.clock.now())
         tx.subscriptions.update(row.id, **values, **_stored(tx, entry))
+        if entry.subscription.site:
+            from monitor.pipeline.sites.rounds import set_aside_excluded
+
+            # At once, as the next round of a paused site may be far off.
+            set_aside_excluded(runtime, tx, entry, row.id)
         return tx.subscriptions.by_ids([row.id])[0]
 
 
 def as_updated(runtime: Runtime, subscription_id: int, given: Mapping[str, Any]) -> Keys:
     """The whole entry as `update` would leave it. It holds credentials, and must not be shown."""
-    with runtime.database.read() as tx:
-        (before,) = _definitions(runtime, tx, [subscription_id])
-    return _merged(runtime, before, given)
+    return _merged(runtime, _definition(runtime, subscription_id), given)
 
 
 def remove(runtime: Runtime, ids: Sequence[int]) -> None:
@@ -119,15 +154,18 @@ def check_now(runtime: Runtime, ids: Sequence[int]) -> None:
         tx.subscriptions.reschedule({one.id: min(one.due_at or now, now) for one in states})
 
 
-def preview(runtime: Runtime, given: Mapping[str, Any]) -> Preview:
+def preview(runtime: Runtime, given: Mapping[str, Any]) -> "Preview | SitePreview":
     """What an entry would watch. Nothing is stored."""
     from monitor.content.read.formats import extract
     from monitor.pipeline.pages import load_page
+    from monitor.pipeline.sites.preview import preview_site
     from monitor.runtime.masking import SecretMask
 
     _, own = checked_keys(runtime.settings, given)
+    if own.site:
+        return preview_site(runtime, own)
     if own.url is None:
-        raise InvalidEntryError([("url", "a preview needs a url")])
+        raise InvalidEntryError([("url", "a preview needs a url or a site")])
     document = SecretMask(own).to_store(load_page(runtime, own))
     return Preview(own, document, extract(document, own.rules()))
 
@@ -209,7 +247,17 @@ def _active_states(tx: Transaction, ids: Sequence[int]) -> list[SubscriptionStat
     states = [state for state in tx.subscriptions.by_ids(sorted(set(ids))) if state.active]
     if missing := set(ids) - {state.id for state in states}:
         raise NotFoundError(f"there is no subscription {min(missing)}")
+    if page := next((state for state in states if state.site_id), None):
+        raise ConflictError(
+            f"{page.id} is a page of {page.name}; act on the site ({page.site_id}), "
+            "or exclude the page"
+        )
     return states
+
+
+def _definition(runtime: Runtime, subscription_id: int) -> Definition:
+    with runtime.database.read() as tx:
+        return _definitions(runtime, tx, [subscription_id])[0]
 
 
 def _definitions(runtime: Runtime, tx: Transaction, ids: Sequence[int]) -> list[Definition]:

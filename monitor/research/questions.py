@@ -133,12 +133,14 @@ def _facts(runtime: Runtime, query: str, sources: Sequence[str], trusted: bool) 
     if sources:
         # One that cannot be read stays, empty, so that the others keep their numbers.
         documents = [Evidence(masked(source), "", "") for source in sources]
-        calls = [partial(read_source, runtime, source, trusted=trusted) for source in sources]
+        calls = [partial(read_source, runtime, one, query, trusted=trusted) for one in sources]
+        further: dict[int, list[Evidence]] = {}
         for at, outcome in concurrently(calls, workers=_SOURCES_AT_ONCE):
             if isinstance(outcome, MonitorError):
                 errors.append(f"Could not read {documents[at].title}: {str(outcome).rstrip('.')}.")
             else:
-                documents[at] = outcome
+                documents[at], *further[at] = outcome
+        documents += [page for at in sorted(further) for page in further[at]]
     else:
         found = recall(runtime, query, Scope(), count=PIECES, room=_DOCUMENT_WIDTH)
         documents = [replace(one, text=f"{one.day}\n{one.text}") for one in found]

@@ -11,7 +11,7 @@ from monitor.domain.changes import ChangeUnit
 from monitor.domain.evidence import Evidence
 from monitor.history.log import find_subscriptions
 from monitor.history.search import titled, update_index
-from monitor.research.excerpts import excerpt
+from monitor.research.excerpts import coverage, excerpt
 from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
 from monitor.store.database import Transaction
@@ -21,9 +21,14 @@ from monitor.text.terms import broad_subject, subject_terms
 
 _MOST_TERMS = 12
 _ROWS_PER_TERM = 200
-_MOST_PAGES = 3
+_MOST_PAGES, _PAGES_COMPARED = 3, 40
 # A piece that matches far less than the best one is a distraction.
 _SHARE_OF_BEST = 0.25
+_NOTICES = {
+    "page_added": "This page is new on the site.",
+    "page_gone": "This page is gone from the site.",
+    "page_back": "This page is back on the site.",
+}
 _MONEY = re.compile(r"[$€£¥￥₹₩] ?\d|\d ?[€元]|\b(?:USD|EUR|GBP|CNY|RMB)\b")
 
 
@@ -49,7 +54,7 @@ def recall(
     with runtime.database.read() as tx:
         index = tx.of(SearchIndex)
         changes = _scores(index, "changes", terms, scope, count)
-        pages = _scores(index, "page_texts", terms, scope, _MOST_PAGES)
+        pages = _best_pages(tx, terms, scope, _MOST_PAGES)
         if broad:
             changes = _latest(tx, scope, count, of_prices=broad == "prices") | changes
         if not (changes or pages) and (not terms or scope.subscription_id is not None):
@@ -62,12 +67,30 @@ def recall(
     return [_cut(piece, terms, room) for piece in best]
 
 
+def pages_about(
+    runtime: Runtime, site_id: int, question: str, *, count: int, room: int
+) -> list[Evidence]:
+    """A site's pages that bear most on `question`, best first, each cut to `room`.
+
+    Others make up the number, since a model also finds what is said in other words.
+    """
+    update_index(runtime)
+    terms, scope = subject_terms(question)[:_MOST_TERMS], Scope(subscription_id=site_id)
+    with runtime.database.read() as tx:
+        ids = [*_best_pages(tx, terms, scope, count)]
+        ids += tx.of(SearchIndex).find("page_texts", [], scope, _PAGES_COMPARED)
+        texts = _still_there(tx, ids)
+    best = [texts[row] for row in dict.fromkeys(ids) if row in texts][:count]
+    return [_cut(page_evidence(runtime, page), terms, room) for page in best]
+
+
 def change_evidence(runtime: Runtime, change: Change) -> Evidence:
     links = tuple(dict.fromkeys(url for unit in change.units for url in unit.urls))
+    notices = [_NOTICES[one] for one in change.notices if one in _NOTICES]
     return Evidence(
         titled(change.source.name, change.source.title),
         change.source.url or next(iter(links), ""),
-        "\n".join(map(_line, change.units)),
+        "\n".join([*notices, *map(_line, change.units)]),
         change.at.astimezone(runtime.settings.zone),
         links,
         change.id,
@@ -85,6 +108,31 @@ def _latest(tx: Transaction, scope: Scope, count: int, *, of_prices: bool) -> di
         changes = tx.changes.by_ids(ids)
         ids = [one.id for one in changes if any(_MONEY.search(_line(u)) for u in one.units)]
     return dict.fromkeys(sorted(ids)[-count:], 1.0)
+
+
+def _best_pages(
+    tx: Transaction, terms: Sequence[str], scope: Scope, count: int
+) -> dict[int, float]:
+    """Many pages of a site hold every term somewhere. The best have them in one line."""
+    scores = _scores(tx.of(SearchIndex), "page_texts", terms, scope, _PAGES_COMPARED)
+    texts = _still_there(tx, [*scores])
+
+    def merit(row: int) -> float:
+        title, lines = texts[row].title, texts[row].text.splitlines()
+        in_a_line = max((coverage(terms, line) for line in lines), default=0)
+        return scores[row] * (1 + in_a_line + coverage(terms, title) / 2)
+
+    rows = [row for row in scores if row in texts]
+    best = sorted(rows, key=merit, reverse=True)[:count] if len(rows) > 1 else rows
+    return {row: scores[row] for row in best}
+
+
+def _still_there(tx: Transaction, ids: Sequence[int]) -> dict[int, PageText]:
+    """What a page said before it left its site is in that change, and no longer holds."""
+    texts = tx.of(PageTexts).by_ids(ids)
+    states = tx.subscriptions.by_ids([one.subscription_id or 0 for one in texts.values()])
+    gone = {state.id for state in states if state.standing in ("gone", "site")}
+    return {row: page for row, page in texts.items() if page.subscription_id not in gone}
 
 
 def _scores(

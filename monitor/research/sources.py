@@ -12,7 +12,7 @@ from monitor.domain.evidence import Evidence
 from monitor.fetch.request import PageRequest
 from monitor.history.pages import LONGEST_TEXT, ReadPage, read_document
 from monitor.history.search import update_index
-from monitor.research.recall import page_evidence
+from monitor.research.recall import page_evidence, pages_about
 from monitor.runtime.files import file_document
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
@@ -20,6 +20,7 @@ from monitor.runtime.spacing import HostSpacing, host_key
 from monitor.store.page_texts import PageTexts
 
 _USUAL_DELAY, _VISIT_DELAY = timedelta(seconds=1), timedelta(milliseconds=10)
+_PAGES_OF_A_SITE, _PAGE_WIDTH = 12, 8000
 
 
 def is_url(source: str) -> bool:
@@ -79,6 +80,26 @@ def stored_page(runtime: Runtime, subscription: Subscription) -> Evidence | None
     return page and page_evidence(runtime, page)
 
 
+def stored_site_page(runtime: Runtime, url: str) -> Evidence | None:
+    """One of a site's watched pages, as it was last checked."""
+    update_index(runtime)
+    with runtime.database.read() as tx:
+        page = tx.of(PageTexts).of_site_page(url)
+    return page and page_evidence(runtime, page)
+
+
+def site_pages(runtime: Runtime, source: str, question: str, count: int) -> list[Evidence] | None:
+    """None unless `source` is a site's name. A site has no text but that of its pages."""
+    entry = runtime.catalog.entries.get(source)
+    if entry is None or entry.subscription.site is None:
+        return None
+    with runtime.database.read() as tx:
+        state = tx.subscriptions.named(source)
+    if state and (pages := pages_about(runtime, state.id, question, count=count, room=_PAGE_WIDTH)):
+        return pages
+    raise UsageError("none of its pages has been read yet; run `monitor check`")
+
+
 def check_source(runtime: Runtime, source: str, *, trusted: bool) -> None:
     """Refuse a wrong source before any work is done. Only the operator may name a file."""
     if is_url(source) or subscription_named(runtime, source) or (trusted and _is_file(source)):
@@ -88,8 +109,13 @@ def check_source(runtime: Runtime, source: str, *, trusted: bool) -> None:
     )
 
 
-def read_source(runtime: Runtime, source: str, *, trusted: bool) -> Evidence:
+def read_source(runtime: Runtime, source: str, query: str, *, trusted: bool) -> list[Evidence]:
+    """One document, or for a site those of its pages that bear most on `query`."""
     check_source(runtime, source, trusted=trusted)
+    return site_pages(runtime, source, query, _PAGES_OF_A_SITE) or [_read(runtime, source, trusted)]
+
+
+def _read(runtime: Runtime, source: str, trusted: bool) -> Evidence:
     subscription = subscription_named(runtime, source)
     if subscription and (not is_url(source) or has_mask(source)):
         return stored_page(runtime, subscription) or _unchecked(runtime, subscription)

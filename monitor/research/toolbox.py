@@ -24,13 +24,20 @@ from monitor.research.excerpts import excerpt
 from monitor.research.facts import FactSearch
 from monitor.research.recall import change_evidence, recall, scope_of
 from monitor.research.saving import write_new
-from monitor.research.sources import read_url, stored_page, subscription_named
+from monitor.research.sources import (
+    read_url,
+    site_pages,
+    stored_page,
+    stored_site_page,
+    subscription_named,
+)
 from monitor.research.tools import Tool
 from monitor.runtime.runtime import Runtime
 from monitor.text.links import find_urls
 from monitor.text.terms import subject_terms
 
 _HIT_WIDTH, _PAGE_WIDTH, _MOST_HITS, _MOST_CHUNKS = 700, 6000, 10, 4
+_PAGES_OF_A_SITE = 3
 _IMAGE_SECONDS = 180
 _IMAGE_SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"RIFF": ".webp", b"GIF8": ".gif"}
 
@@ -47,7 +54,7 @@ class Toolbox:
     ) -> None:
         self._runtime, self._language = runtime, language
         self._gateway = replace(gateway, max_chunks=_MOST_CHUNKS)
-        self._terms = subject_terms(question)
+        self._question, self._terms = question, subject_terms(question)
         self._typed = {_key(url) for url in find_urls(question)}
         # The only URLs that may be read, each with the operator's URL whose trust it keeps. A
         # model that could compose a URL could be talked into sending the history to it.
@@ -66,7 +73,7 @@ class Toolbox:
         self, query: str, since: date | None = None, subscription: str | None = None
     ) -> list[Evidence]:
         """Search the recorded changes and pages by key words. An empty query lists the latest
-        changes. `since` is YYYY-MM-DD; `subscription` is the name of one watched page."""
+        changes. `since` is YYYY-MM-DD; `subscription` is the name of one watched page or site."""
         start = datetime.combine(since, time()) if since else None
         scope = scope_of(self._runtime, start, subscription)
         found = recall(self._runtime, query, scope, count=_MOST_HITS, room=_HIT_WIDTH)
@@ -87,14 +94,15 @@ class Toolbox:
     def read_page(self, url: str) -> list[Evidence]:
         """Read a page. The URL must stand in the question, or be a `url` or one of the `links`
         that a search gave."""
-        page = self._read(url)
-        self._found[page] = None
-        return [self._cut(page)]
+        pages = self._pages(url, self._question)
+        self._found |= dict.fromkeys(pages)
+        return [self._cut(page) for page in pages]
 
     def extract_facts(self, query: str, urls: list[str] | None = None) -> list[Evidence]:
         """The facts that answer the query in the whole text of these pages, or without `urls` in
         all that has been found so far."""
-        pages = [self._read(url) for url in urls[:PIECES]] if urls else list(self._found)
+        named = [page for url in (urls or [])[:PIECES] for page in self._pages(url, query)]
+        pages = named or list(self._found)
         *_, last = FactSearch(query, [page.text for page in pages], self._language).run(
             self._gateway
         )
@@ -123,10 +131,15 @@ class Toolbox:
         today = self._runtime.clock.now().astimezone(settings.zone).date()
         return str(write_new(settings.folder / own.folder, f"{today} {prompt}", suffix, image))
 
+    def _pages(self, source: str, question: str) -> list[Evidence]:
+        pages = site_pages(self._runtime, source, question, _PAGES_OF_A_SITE)
+        return pages or [self._read(source)]
+
     def _read(self, url: str) -> Evidence:
         """A watched page is read from its last check, which had its credentials."""
         watched = subscription_named(self._runtime, url)
-        if watched and (stored := stored_page(self._runtime, watched)):
+        stored = watched and stored_page(self._runtime, watched)
+        if stored := stored or stored_site_page(self._runtime, url):
             return stored
         if _key(url) not in self._readable:
             raise UsageError(
@@ -142,7 +155,7 @@ class Toolbox:
         for piece in found:
             self._found[piece] = None
             own = subscription_named(self._runtime, piece.subscription or "")
-            origin = own.url.resolve() if own and own.url and own.trusted else None
+            origin = own.address.resolve() if own and own.address and own.trusted else None
             for url in (piece.url, *piece.links):
                 known, earlier = self._readable.get(_key(url), (url, None))
                 self._readable[_key(url)] = known, earlier or origin

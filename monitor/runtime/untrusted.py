@@ -68,6 +68,11 @@ def as_in_file(keys: Keys) -> Keys:
     return written | {"trusted": False}
 
 
+def as_list(value: Any) -> list[str]:
+    """A key that takes a list also takes a single value."""
+    return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
+
+
 def split_credentials(keys: Keys) -> tuple[Keys, Keys]:
     """What may be shown, and what may not."""
     secret = {key: keys[key] for key in CREDENTIAL_KEYS if keys.get(key)}

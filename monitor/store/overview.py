@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Text, any_, func, literal, select
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    Text,
+    any_,
+    func,
+    literal,
+    select,
+    union_all,
+)
 
 from monitor.store.repository import Repository
 from monitor.store.subscriptions import IS_OWN
@@ -53,13 +63,18 @@ class Overview(Repository):
         return dict(zip(_CONDITIONS, self._connection.execute(query).one(), strict=True))
 
     def changes_since(self, ids: Sequence[int], starts: Sequence[datetime]) -> dict[int, list[int]]:
-        """For each subscription that has any, its number of changes since each of the moments."""
+        """For each subscription that has any, its number of changes since each of the moments.
+
+        A site's are those of its pages.
+        """
         item = inbox_items.c
+        rows = union_all(
+            select(_c.id, _c.id.label("owner")).where(_c.id.in_(ids)),
+            select(_c.id, _c.site_id).where(_c.site_id.in_(ids)),
+        ).subquery()
         query = (
-            select(
-                item.subscription_id, *(func.count().filter(item.detected_at >= s) for s in starts)
-            )
-            .where(item.subscription_id.in_(ids), item.detected_at >= min(starts))
-            .group_by(item.subscription_id)
+            select(rows.c.owner, *(func.count().filter(item.detected_at >= s) for s in starts))
+            .where(item.subscription_id == rows.c.id, item.detected_at >= min(starts))
+            .group_by(rows.c.owner)
         )
         return {row[0]: list(row[1:]) for row in self._connection.execute(query)}

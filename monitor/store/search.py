@@ -20,6 +20,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from monitor.store.repository import Repository
+from monitor.store.subscriptions import belongs_to
 from monitor.store.tables import changes, index_of, page_texts, search_queue, snapshots
 
 Indexed = Literal["changes", "page_texts"]
@@ -91,7 +92,7 @@ class SearchIndex(Repository):
             query = query.where(index.c.rowid < scope.before_id)
         narrowed = [_TIMES[kind] >= scope.since] if scope.since else []
         if scope.subscription_id is not None:
-            narrowed.append(table.c.subscription_id == scope.subscription_id)
+            narrowed.append(belongs_to(table.c.subscription_id, scope.subscription_id))
         if narrowed:
             query = query.where(self._among(index.c.rowid, table, narrowed))
         return list(self._connection.scalars(query.order_by(index.c.rowid.desc()).limit(limit)))

@@ -114,6 +114,23 @@ def is_above(url: str, other: str) -> bool:
     return _identity(other).startswith(_identity(url) + "/")
 
 
+def is_folder(url: str) -> bool:
+    return _INDEX.sub("/", url).endswith("/")
+
+
+def path_of(url: str) -> str:
+    """With its query, and in its own script where that still means the same."""
+    written = "/" + url.partition("://")[2].partition("/")[2]
+    plain = unquote(written)
+    is_same = all(plain.count(mark) == written.count(mark) for mark in "/?\ufffd")
+    return plain if is_same and plain.strip().isprintable() and "%" not in plain else written
+
+
+def pattern_for(url: str) -> str:
+    """Excludes this page, and none beneath it. A secret in its address has only its name."""
+    return re.sub(r"\$\{[^}]*\}", "*", path_of(url)) + "$"
+
+
 def _identity(url: str) -> str:
     parts = urlsplit(untracked(url))
     # Bytes that are not UTF-8, as in a path in GBK, must stay apart.
@@ -171,9 +188,14 @@ def _may_be_a_page(parts: SplitResult) -> bool:
 
 
 def _as_regex(pattern: str) -> str:
-    """`*` is anything. A pattern covers what lies beneath it, and starts at any folder."""
-    path = unquote(re.sub(r"(?i)^https?://[^/]*", "", pattern.strip())).rstrip("/")
+    """`*` is anything. It starts at any folder, and covers what is beneath unless it ends in $."""
+    written = re.sub(r"(?i)^https?://[^/]*", "", pattern.strip())
+    path = unquote(written.removesuffix("$")).rstrip("/")
     literal = re.sub(r"[?\[]", r"[\g<0>]", path)
     start = "" if path[:1] in "/*" else "*" if path[0] == "?" else "*/"
-    ends = ("*",) if path.endswith("=") else ("", "/*", "[?&]*")
+    ends = ["*"] if path.endswith("=") else ["", "/*", "[?&]*"]
+    if written.endswith("$"):
+        # Each way to write the address of a folder's page.
+        bare = _INDEX.sub("", literal)
+        literal, ends = bare, ["", "/", "/index.html", literal.removeprefix(bare)]
     return "|".join(fnmatch.translate(f"{start}{literal}{end}") for end in ends)

@@ -26,6 +26,8 @@ class Site:
         self._runtime = runtime
         self._own = subscription
         self.scope = scope_of(subscription.site.resolve(), subscription.exclude_pages)
+        self.disallowed: set[str] = set()
+        """The keys of the pages that were named so far, but that robots.txt forbids."""
 
     def settings_for(self, url: str, *, is_sitemap: bool = False) -> Subscription:
         """The site's settings, as those of one page. Its credentials stay on its own server."""
@@ -70,6 +72,8 @@ class Site:
                 robots = robots or self.robots()
                 if robots.allows(page.url):
                     yield page
+                else:
+                    self.disallowed.add(page.key)
 
 
 def _sitemaps(urls: Iterable[str]) -> list[Address]:

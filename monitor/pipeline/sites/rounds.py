@@ -21,7 +21,7 @@ from monitor.runtime.catalog import Entry
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
-from monitor.store.sites import Sites
+from monitor.store.sites import Row, Sites
 from monitor.store.subscriptions import SubscriptionState
 
 log = logging.getLogger(__name__)
@@ -54,22 +54,30 @@ def take_in(runtime: Runtime, tx: Transaction, finding: Finding, now: datetime) 
 
 def _start_round(runtime: Runtime, tx: Transaction, entry: Entry, site_id: int) -> None:
     sites, own = tx.of(Sites), entry.subscription
-    scope, restore = Site(runtime, own).scope, SecretMask(own).restore
-    owed, gone, again, excluded = (list[int]() for _ in range(4))
-    for row in sites.rows(site_id):
-        if row.standing == "sitemap":
-            owed.append(row.id)
-        elif not scope.holds(restore(row.address.url)):
-            excluded += [row.id] * (row.standing != "excluded")
-        elif row.standing in ("left_out", "endless", "excluded"):
+    owed, gone, again = (list[int]() for _ in range(3))
+    for row in set_aside_excluded(runtime, tx, entry, site_id):
+        if row.standing in ("left_out", "endless", "excluded"):
             again.append(row.id)
-        elif row.standing in ("watched", "gone"):
+        elif row.standing in ("sitemap", "watched", "gone"):
             (gone if row.standing == "gone" else owed).append(row.id)
-    sites.forget(excluded)
-    sites.set_standing(excluded, "excluded", due_at=None)
     sites.set_standing(again, "waiting")
     sites.make_due([*owed, *gone[: own.max_pages]], runtime.clock.now())
     _make_room(sites, site_id, sites.count(site_id, "watched") - own.max_pages)
+
+
+def set_aside_excluded(runtime: Runtime, tx: Transaction, entry: Entry, site_id: int) -> list[Row]:
+    """Returns the site's other rows."""
+    sites, own = tx.of(Sites), entry.subscription
+    scope, restore = Site(runtime, own).scope, SecretMask(own).restore
+    kept, excluded = [], []
+    for row in sites.rows(site_id):
+        if row.standing == "sitemap" or scope.holds(restore(row.address.url)):
+            kept.append(row)
+        elif row.standing != "excluded":
+            excluded.append(row.id)
+    sites.forget(excluded)
+    sites.set_standing(excluded, "excluded", due_at=None)
+    return kept
 
 
 def _note_addresses(

@@ -10,7 +10,7 @@ from pydantic.json_schema import JsonSchemaValue
 
 from monitor.config.subscription import Subscription
 from monitor.domain.changes import CheckStatus
-from monitor.history import timeline
+from monitor.history import sites, timeline
 from monitor.history.as_json import subscription_json
 from monitor.manage import subscribe
 from monitor.manage.export import shown_settings
@@ -35,9 +35,29 @@ class _DescribedAsEntry:
         return {"type": "object", "properties": keys, "additionalProperties": False}
 
 
+PageStanding = Literal["watched", "gone", "waiting", "left_out", "endless", "copy", "excluded"]
 _EXAMPLE = {"name": "pricing", "url": "https://example.com/pricing", "every": "30m"}
 
 EntryKeys = Annotated[dict[str, Any], Body(examples=[_EXAMPLE]), _DescribedAsEntry]
+
+
+class Crawl(Output):
+    watched: int = Field(description="How many of its pages are watched.")
+    not_watched: int = Field(description="How many other addresses its list of pages has.")
+    max_pages: int | None = Field(description="Null once it is removed.")
+    at_max_pages: bool = Field(description="More pages were found than there is room for.")
+    first_crawl: bool = Field(description="The first crawl is not finished.")
+    under_way: bool = Field(description="Its pages are being checked, or are due.")
+
+
+class SitePage(Output):
+    id: int = Field(description="Opens its history, as a subscription's id does.")
+    url: str
+    title: str | None
+    standing: PageStanding
+    error: str | None
+    checked_at: datetime | None
+    changed_at: datetime | None = Field(description="Null if it has not changed.")
 
 
 class Watched(Output):
@@ -56,6 +76,8 @@ class Watched(Output):
     activity: list[int] = Field(description="Changes on each of the last 30 days; today is last.")
     settings: dict[str, Any] = Field(description="The entry's keys, less those in `withheld`.")
     withheld: list[str] = Field(description="Keys that are set, but may hold credentials.")
+    site: Crawl | None = Field(description="Null unless it is a site.")
+    site_id: int | None = Field(description="For a page of a site, which has the site's settings.")
 
 
 class Block(Output):
@@ -65,11 +87,20 @@ class Block(Output):
     links: list[Text]
 
 
+class FoundPages(Output):
+    urls: list[Text]
+    is_whole: bool = Field(description="False if the search was cut short.")
+    max_pages: int
+    disallowed: int = Field(description="How many more pages robots.txt forbids.")
+    trouble: Text | None = Field(description="Why the first page cannot be watched.")
+
+
 class Preview(Output):
     title: Text | None
     feeds: list[Text]
     blocks: list[Block] = Field(description=f"The first {_MOST_BLOCKS}.")
     block_count: int
+    site: FoundPages | None = Field(None, description="For a site, in place of blocks.")
 
 
 @router.get("/subscriptions")
@@ -98,6 +129,20 @@ def create_subscription(runtime: CurrentRuntime, keys: EntryKeys, response: Resp
 @router.get("/subscriptions/{id}")
 def get_subscription(runtime: CurrentRuntime, id: PathId) -> Watched:
     return _shown(runtime, [timeline.one_subscription(runtime, id)])[0]
+
+
+@router.get("/subscriptions/{id}/pages")
+def list_pages(
+    runtime: CurrentRuntime,
+    id: PathId,
+    window: Window,
+    standing: PageStanding | None = None,
+    q: Annotated[Words, Query(description="Words of the title or URL.")] = "",
+) -> Listing[SitePage]:
+    """A site's pages, and the addresses on it that are not watched. Oldest first."""
+    standings = (standing,) if standing else (*sites.WATCHED, *sites.NOT_WATCHED)
+    found = sites.pages_after(runtime, id, standings, q, window.cursor, window.limit + 1)
+    return window.cut(found, SitePage.model_validate)
 
 
 @router.patch("/subscriptions/{id}")
@@ -135,23 +180,29 @@ def check_subscriptions(runtime: CurrentRuntime, body: Ids) -> None:
 
 @router.post("/preview")
 def preview(runtime: CurrentRuntime, keys: EntryKeys) -> Preview:
-    """Fetches an entry's page, and shows what would be watched. Nothing is stored."""
-    page = subscribe.preview(runtime, keys).page
+    """Shows the blocks or the pages that an entry would watch. Nothing is stored."""
+    seen = subscribe.preview(runtime, keys)
+    if not isinstance(seen, subscribe.Preview):
+        found = FoundPages.model_validate(seen)
+        return Preview(title=seen.title, feeds=[], blocks=[], block_count=0, site=found)
+    page = seen.page
     return Preview(
         title=page.title,
         feeds=list(page.feeds),
         blocks=[Block.model_validate(block) for block in page.blocks[:_MOST_BLOCKS]],
         block_count=len(page.blocks),
+        site=None,
     )
 
 
 def _shown(runtime: Runtime, states: Sequence[SubscriptionState]) -> list[Watched]:
     entries, shown = runtime.catalog.entries, []
     activity = timeline.activity(runtime, [state.id for state in states])
+    crawls = sites.crawls(runtime, states)
     for state in states:
         entry = entries.get(state.name) if state.active else None
         settings, withheld = shown_settings(entry) if entry else ({}, [])
-        fields = subscription_json(state)
+        fields = subscription_json(state, crawls.get(state.name))
         if entry and entry.subscription.paused:
             # It may be due all the same, for one check on request.
             fields["state"] = "paused"
@@ -159,6 +210,7 @@ def _shown(runtime: Runtime, states: Sequence[SubscriptionState]) -> list[Watche
             Watched(
                 **fields,
                 id=state.id,
+                site_id=state.site_id,
                 title=state.title,
                 source=("database" if entry.stored else "file") if entry else None,
                 activity=activity[state.id],

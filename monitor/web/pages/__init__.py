@@ -10,6 +10,7 @@ from monitor.web.pages import (
     inbox,
     research,
     session,
+    sites,
     subscriptions,
 )
 from monitor.web.pages.rendering import error_page
@@ -17,5 +18,5 @@ from monitor.web.pages.rendering import error_page
 __all__ = ["error_page", "router"]
 
 router = APIRouter(include_in_schema=False)
-for _section in (inbox, changes, add, subscriptions, archive, research, deliveries, session):
+for _section in (inbox, changes, add, subscriptions, archive, research, deliveries, session, sites):
     router.include_router(_section.router)

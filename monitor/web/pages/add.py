@@ -1,4 +1,4 @@
-"""Adding and editing: look at what a page holds, choose its areas, and save."""
+"""Adding and editing: look at what a page or a site holds, choose among it, and save."""
 
 import re
 from typing import Annotated, Any
@@ -12,12 +12,13 @@ from monitor.config.subscription import Subscription
 from monitor.content.areas.outline import outline
 from monitor.content.page import CONTENT
 from monitor.content.read.formats import extract
+from monitor.content.site.folders import in_folders
 from monitor.domain.errors import ConflictError, ContentError, FetchError, UsageError
 from monitor.history.timeline import followed_selectors, one_subscription
 from monitor.manage import subscribe
 from monitor.pipeline.routing import channels_for
 from monitor.runtime.runtime import Runtime
-from monitor.runtime.untrusted import checked_keys
+from monitor.runtime.untrusted import as_list, checked_keys
 from monitor.web.deps import CurrentRuntime
 from monitor.web.pages.rendering import LARGEST_ID, Id, fragment, go_to, is_partial, page
 
@@ -27,13 +28,17 @@ _COMMAS = "[,，、]"
 # Not the comma of "$5,000".
 _BETWEEN_KEYWORDS = r"[，、]|(?<!\d),|,(?!\d)"
 _KEYWORDS = ("keywords", "exclude_keywords")
+_WHAT_IS_FETCHED = ("url", "site", "max_pages", "exclude_pages", "browser")
 
 
 class Draft(BaseModel):
-    """The form as it was filled in. A selector comes from a ticked area or a typed line."""
+    """The form as it was filled in. A selector or a pattern comes from a tick or a typed line."""
 
     editing: int = Field(0, ge=0, le=LARGEST_ID)
     url: str = ""
+    is_site: bool = False
+    max_pages: str = ""
+    exclude_pages: list[str] = []
     name: str = ""
     every: str = ""
     tags: str = ""
@@ -50,11 +55,22 @@ class Draft(BaseModel):
     ticked_for: str = ""
     browser: bool = False
 
+    @property
+    def address(self) -> str:
+        url = self.url.strip()
+        return url if "://" in url or not url else f"https://{url}"
+
     def entry(self) -> dict[str, Any]:
         """As in the configuration file. None takes a key away."""
-        url = self.url.strip()
+        most = self.max_pages.strip()
+        of_site = {
+            "site": self.address,
+            "max_pages": int(most) if re.fullmatch("[1-9][0-9]{0,8}", most) else most,
+            "exclude_pages": _split("\n", self.exclude_pages),
+        }
         keys = {
-            "url": url if "://" in url or not url else f"https://{url}",
+            "url": None if self.is_site else self.address,
+            **(of_site if self.is_site else dict.fromkeys(of_site)),
             "name": self.name.strip(),
             "every": self.every.strip(),
             "tags": _split(_COMMAS, [self.tags]),
@@ -81,7 +97,10 @@ def add_page(request: Request, runtime: CurrentRuntime, url: str = "") -> Respon
 
 @router.get("/subscriptions/{subscription_id}/edit")
 def edit_page(request: Request, runtime: CurrentRuntime, subscription_id: Id) -> Response:
-    name = one_subscription(runtime, subscription_id).name
+    state = one_subscription(runtime, subscription_id)
+    if state.site_id:
+        return go_to(f"/subscriptions/{state.site_id}/edit")
+    name = state.name
     entry = runtime.catalog.entries.get(name)
     if entry is None or entry.stored is None:
         raise ConflictError(f"{name} is in the configuration file, or was removed")
@@ -89,15 +108,18 @@ def edit_page(request: Request, runtime: CurrentRuntime, subscription_id: Id) ->
     followed = followed_selectors(runtime, subscription_id)
     draft = Draft(
         editing=subscription_id,
-        url=typed.get("url", ""),
+        url=typed.get("url") or typed.get("site", ""),
+        is_site="site" in typed,
+        max_pages=str(own.max_pages) if "max_pages" in typed else "",
+        exclude_pages=as_list(typed.get("exclude_pages")),
         name=name,
         every=str(typed.get("every", "")),
-        tags=", ".join(_listed(typed.get("tags"))),
+        tags=", ".join(as_list(typed.get("tags"))),
         goal=typed.get("goal", ""),
-        keywords=", ".join(_listed(typed.get("keywords"))),
-        exclude_keywords=", ".join(_listed(typed.get("exclude_keywords"))),
-        select=[followed.get(one, one) for one in _listed(typed.get("select"))],
-        exclude=[followed.get(one, one) for one in _listed(typed.get("exclude"))],
+        keywords=", ".join(as_list(typed.get("keywords"))),
+        exclude_keywords=", ".join(as_list(typed.get("exclude_keywords"))),
+        select=[followed.get(one, one) for one in as_list(typed.get("select"))],
+        exclude=[followed.get(one, one) for one in as_list(typed.get("exclude"))],
         offered=[] if own.notify is None else [*runtime.settings.channels, *own.notify],
         notify=list(own.notify or ()),
         browser=own.browser,
@@ -109,7 +131,7 @@ def edit_page(request: Request, runtime: CurrentRuntime, subscription_id: Id) ->
 def preview(request: Request, runtime: CurrentRuntime, draft: Filled) -> Response:
     keys = draft.entry()
     try:
-        whole = {"url": keys["url"], "browser": keys["browser"], "select": None, "exclude": None}
+        whole = {key: keys[key] for key in _WHAT_IS_FETCHED} | {"select": None, "exclude": None}
         if draft.editing:
             # With what the form does not show: without its login, it would be another page.
             whole = subscribe.as_updated(runtime, draft.editing, whole)
@@ -117,8 +139,11 @@ def preview(request: Request, runtime: CurrentRuntime, draft: Filled) -> Respons
         seen = subscribe.preview(runtime, whole)
     except (UsageError, FetchError, ContentError) as error:
         return _form(request, runtime, draft, problem=redact(str(error)))
-    name = draft.name or (seen.page.title or "")[:100]
-    draft = draft.model_copy(update={"url": draft.entry()["url"], "name": name})
+    title = seen.page.title if isinstance(seen, subscribe.Preview) else seen.title
+    name = draft.name or (title or "")[:100]
+    draft = draft.model_copy(update={"url": draft.address, "name": name})
+    if not isinstance(seen, subscribe.Preview):
+        return _form(request, runtime, draft, found=seen, top=in_folders(seen.urls))
     problem, blocks = None, seen.page.blocks
     try:
         if keys["select"] or keys["exclude"]:
@@ -161,9 +186,9 @@ def follow(request: Request, runtime: CurrentRuntime, draft: Filled) -> Response
 
 
 def _form(
-    request: Request, runtime: Runtime, draft: Draft, status: int = 200, **found: Any
+    request: Request, runtime: Runtime, draft: Draft, status: int = 200, **shown: Any
 ) -> Response:
-    context = {"problem": None, "seen": None, "area": None, "watched": [], **found}
+    context = {"problem": None, "seen": None, "area": None, "watched": [], "found": None, **shown}
     if not draft.offered or (draft.follows_tags and _is_usual(runtime, draft, draft.ticked_for)):
         draft = draft.model_copy(
             update={"notify": _usual(runtime, draft.tags), "follows_tags": True}
@@ -173,6 +198,7 @@ def _form(
     tags = {name: channel.tags for name, channel in runtime.settings.channels.items()}
     # One that has left the configuration is listed too, or saving would drop it unseen.
     channels = tags | {name: None for name in draft.notify if name not in tags}
+    context["usual_max_pages"] = Subscription.model_fields["max_pages"].default
     return page(
         request, "add.html", status, draft=draft, keys=draft.entry(), channels=channels, **context
     )
@@ -194,7 +220,7 @@ def _untouched_keywords(runtime: Runtime, draft: Draft) -> list[str]:
     """These are not saved again, which would cut a keyword such as "Acme, Inc." in two."""
     entry = runtime.catalog.entries.get(one_subscription(runtime, draft.editing).name)
     typed = (entry.stored.keys if entry and entry.stored else None) or {}
-    return [key for key in _KEYWORDS if getattr(draft, key) == ", ".join(_listed(typed.get(key)))]
+    return [key for key in _KEYWORDS if getattr(draft, key) == ", ".join(as_list(typed.get(key)))]
 
 
 def _usual(runtime: Runtime, tags: str) -> list[str]:
@@ -210,8 +236,3 @@ def _is_usual(runtime: Runtime, draft: Draft, tags: str) -> bool:
 def _split(separator: str, texts: list[str]) -> list[str]:
     parts = (part.strip() for text in texts for part in re.split(separator, text))
     return list(dict.fromkeys(filter(None, parts)))
-
-
-def _listed(value: Any) -> list[str]:
-    """A key that takes a list also takes a single value."""
-    return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]

@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from monitor.content.noise.lessons import is_overruled
 from monitor.content.noise.shapes import spelled
+from monitor.content.site.addresses import path_of, pattern_for
 from monitor.domain.changes import came_or_went, page_notice
 from monitor.domain.spots import pages_with
 from monitor.history.archive import what_it_proves, why_missing
@@ -66,6 +67,9 @@ def templates() -> Environment:
         labelled=text.labelled,
         page_name=page_name,
         page_notice=page_notice,
+        path_of=path_of,
+        pattern_for=pattern_for,
+        within=text.within,
         came_or_went=came_or_went,
         pages_with=pages_with,
         beyond=brief.beyond,

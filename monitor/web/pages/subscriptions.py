@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import Field
 
 from monitor.history import timeline
 from monitor.history.period import parse_period
 from monitor.history.prices import price_history
+from monitor.history.sites import crawls
 from monitor.history.spots import list_doubts, list_learned
 from monitor.history.tags import all_tags
 from monitor.manage import subscribe
@@ -19,11 +20,13 @@ from monitor.web.pages.rendering import (
     LARGEST_ID,
     Back,
     Id,
+    Number,
     OptionalId,
     Words,
     go_to,
     page,
 )
+from monitor.web.pages.sites import site_parts
 
 router = APIRouter()
 
@@ -56,6 +59,7 @@ def list_page(
         "subscriptions.html",
         found=found,
         activity=timeline.activity(runtime, [state.id for state in found.states]),
+        crawls=crawls(runtime, found.states),
         counts=timeline.count_subscriptions(runtime),
         in_file=runtime.catalog.in_file,
         tags=all_tags(runtime),
@@ -80,9 +84,16 @@ def subscription_page(
     noise: bool = False,
     since: Words = "",
     until: Words = "",
+    unwatched: bool = False,
+    q: Words = "",
+    pages: Number = 1,
+    pattern: Annotated[str, Query(max_length=4000)] = "",
 ) -> Response:
     period = parse_period(since, until, now=runtime.clock.now(), zone=runtime.settings.zone)
     state = timeline.one_subscription(runtime, subscription_id)
+    if state.standing == "sitemap":
+        return go_to(f"/subscriptions/{state.site_id}")
+    of_site = site_parts(runtime, state, unwatched, q, pages, pattern) if state.standing else {}
     histories = [series for series in price_history(runtime, subscription_id) if series.points]
     drawn_to = state.checked_at or runtime.clock.now()
     return page(
@@ -102,4 +113,5 @@ def subscription_page(
         doubt_count=list_doubts(runtime, limit=0, subscription_id=subscription_id).total,
         charts=[price_chart(series, drawn_to) for series in histories[:_MOST_CHARTS]],
         uncharted=len(histories[_MOST_CHARTS:]),
+        **of_site,
     )

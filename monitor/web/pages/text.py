@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
 
 from monitor.config.tokens import has_mask
+from monitor.content.site.addresses import path_of
 from monitor.text.sentences import clip
 from monitor.text.translation import N_, Translator
 
@@ -51,6 +52,12 @@ def labelled(urls: Iterable[str]) -> list[tuple[str, str]]:
             page = unquote(urlsplit(url).path).rstrip("/").rpartition("/")[2]
             links.setdefault(url, clip(f"/{page}", _LABEL) if host in links.values() else host)
     return list(links.items())
+
+
+def within(url: str, folder: str) -> str:
+    """What tells an address from the others under the path `folder`."""
+    path = path_of(url)
+    return path.removeprefix(folder) or path
 
 
 def fits_date_field(text: str) -> bool:
