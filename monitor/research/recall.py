@@ -24,11 +24,7 @@ _ROWS_PER_TERM = 200
 _MOST_PAGES, _PAGES_COMPARED = 3, 40
 # A piece that matches far less than the best one is a distraction.
 _SHARE_OF_BEST = 0.25
-_NOTICES = {
-    "page_added": "This page is new on the site.",
-    "page_gone": "This page is gone from the site.",
-    "page_back": "This page is back on the site.",
-}
+_NOTICES = {"page_added": " (new page)", "page_gone": " (page gone)", "page_back": " (page back)"}
 _MONEY = re.compile(r"[$€£¥￥₹₩] ?\d|\d ?[€元]|\b(?:USD|EUR|GBP|CNY|RMB)\b")
 
 
@@ -86,11 +82,12 @@ def pages_about(
 
 def change_evidence(runtime: Runtime, change: Change) -> Evidence:
     links = tuple(dict.fromkeys(url for unit in change.units for url in unit.urls))
-    notices = [_NOTICES[one] for one in change.notices if one in _NOTICES]
+    # In the title, as an excerpt of the text might pass for what the page says now.
+    notice = "".join(_NOTICES.get(one, "") for one in change.notices)
     return Evidence(
-        titled(change.source.name, change.source.title),
+        titled(change.source.name, change.source.title) + notice,
         change.source.url or next(iter(links), ""),
-        "\n".join([*notices, *map(_line, change.units)]),
+        "\n".join(map(_line, change.units)),
         change.at.astimezone(runtime.settings.zone),
         links,
         change.id,
