@@ -18,6 +18,7 @@ from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.runtime.spacing import HostSpacing, host_key
 from monitor.store.page_texts import PageTexts
+from monitor.store.site_pages import SitePages
 
 _USUAL_DELAY, _VISIT_DELAY = timedelta(seconds=1), timedelta(milliseconds=10)
 _PAGES_OF_A_SITE, _PAGE_WIDTH = 12, 8000
@@ -73,18 +74,22 @@ def subscription_named(runtime: Runtime, source: str) -> Subscription | None:
 
 def stored_page(runtime: Runtime, subscription: Subscription) -> Evidence | None:
     """The page as it was last checked."""
-    update_index(runtime)
     with runtime.database.read() as tx:
         state = tx.subscriptions.named(subscription.name)
-        page = tx.of(PageTexts).of_subscription(state.id) if state and state.baseline_id else None
-    return page and page_evidence(runtime, page)
+    return _stored(runtime, state.id) if state and state.baseline_id else None
 
 
 def stored_site_page(runtime: Runtime, url: str) -> Evidence | None:
     """One of a site's watched pages, as it was last checked."""
+    with runtime.database.read() as tx:
+        page_id = tx.of(SitePages).watched_at(url)
+    return _stored(runtime, page_id) if page_id else None
+
+
+def _stored(runtime: Runtime, subscription_id: int) -> Evidence | None:
     update_index(runtime)
     with runtime.database.read() as tx:
-        page = tx.of(PageTexts).of_site_page(url)
+        page = tx.of(PageTexts).of_subscription(subscription_id)
     return page and page_evidence(runtime, page)
 
 

@@ -45,12 +45,6 @@ class PageTexts(Repository):
         ids = self._connection.scalars(select(_c.id).where(_c.subscription_id == subscription_id))
         return next(iter(self.by_ids(ids.all()).values()), None)
 
-    def of_site_page(self, url: str) -> PageText | None:
-        own = subscriptions.c
-        watched = select(own.id).where(own.url == url, own.standing == "watched", own.active)
-        page_id = self._connection.scalar(watched.limit(1))
-        return self.of_subscription(page_id) if page_id else None
-
     def archived(self, urls: Sequence[str]) -> list[PageText]:
         query = select(_c.id).where(_c.subscription_id.is_(None), _c.url.in_(urls))
         return list(self.by_ids(self._connection.scalars(query).all()).values())

@@ -36,6 +36,11 @@ _PAGES = select(*(_c[name] for name in SitePage._fields[:-1]), _LAST_CHANGE)
 
 
 class SitePages(Repository):
+    def watched_at(self, url: str) -> int | None:
+        query = select(_c.id).where(_c.url == url, _c.standing == "watched", _c.active)
+        page_id: int | None = self._connection.scalar(query.limit(1))
+        return page_id
+
     def count(self, site_id: int, standings: Sequence[Standing], text: str) -> int:
         query = select(func.count()).where(*_matching(site_id, standings, text))
         return self._connection.scalar(query) or 0
