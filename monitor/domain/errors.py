@@ -33,6 +33,10 @@ class ContentError(MonitorError):
     """What was fetched cannot be read, or is not the page that was asked for."""
 
 
+class ObstacleError(ContentError):
+    """A site sent an error, a login or a challenge in place of the page."""
+
+
 class DeliveryError(MonitorError):
     """A channel did not take a message. `permanent` means that a retry cannot help."""
 

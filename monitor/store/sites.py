@@ -15,6 +15,7 @@ from monitor.store.tables import changes, subscriptions
 
 _c = subscriptions.c
 _IS_SITE = IS_OWN & (_c.standing == "site")
+_IDLE = dict.fromkeys(("due_at", "lease_token", "lease_until"))
 _ANY_DUE = (
     select(_c.id).where(_c.site_id == bindparam("site"), _c.due_at <= bindparam("now")).limit(1)
 )
@@ -88,7 +89,9 @@ class Sites(Repository):
 
     def baselines_in(self, site_id: int, family: str, limit: int) -> list[int]:
         query = select(_c.baseline_id).where(*_with(site_id, "watched"), _c.family == family)
-        return list(self._connection.scalars(query.where(_c.baseline_id > 0).limit(limit)))
+        return list(
+            self._connection.scalars(query.where(_c.baseline_id > 0, _c.failures == 0).limit(limit))
+        )
 
     def health(self, site_id: int) -> Health:
         is_readable = (_c.standing == "watched") & _c.baseline_id.is_not(None)
@@ -144,6 +147,9 @@ class Sites(Repository):
         owed = select(_c.id).where(is_own, _c.due_at < until, is_free)
         self._update(owed, due_at=until)
 
+    def call_off(self, site_id: int) -> None:
+        self._update(select(_c.id).where(_c.site_id == site_id, _c.due_at.is_not(None)), **_IDLE)
+
     def release_changes(self, site_id: int, now: datetime) -> None:
         """Their summaries were put off, so that a round's changes can be told together."""
         pages = select(_c.id).where(_c.site_id == site_id)
@@ -178,9 +184,8 @@ class Sites(Repository):
             own = dict(zip(keys, values, strict=True))
             is_same = _c.settings_key == own["settings_key"]
             afresh = {name: case((is_same, _c[name])) for name in READ_AFRESH}
-            idle = dict.fromkeys(("due_at", "lease_token", "lease_until"))
             pages = select(_c.id).where(_c.site_id == site_id)
-            self._update(pages, active=bool(active), **own, **afresh, **idle)
+            self._update(pages, active=bool(active), **own, **afresh, **_IDLE)
 
     def _update(self, rows: Select[Any], **values: Any) -> None:
         # In id order, like every writer of many rows, so that none can deadlock.

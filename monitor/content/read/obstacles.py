@@ -3,7 +3,7 @@
 import re
 
 from monitor.content.page import CONTENT, Page
-from monitor.domain.errors import ContentError
+from monitor.domain.errors import ObstacleError
 
 _TERSE, LONGEST_OBSTACLE = 400, 1500
 _ERROR_KEY = re.compile(
@@ -156,5 +156,5 @@ def _length(page: Page) -> int:
     return sum(len(block.text) for block in page.blocks[:LONGEST_OBSTACLE])
 
 
-def _error(cause: str, evidence: str) -> ContentError:
-    return ContentError(f'The site sent {cause} in place of the page ("{evidence}").')
+def _error(cause: str, evidence: str) -> ObstacleError:
+    return ObstacleError(f'The site sent {cause} in place of the page ("{evidence}").')

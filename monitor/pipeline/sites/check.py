@@ -9,12 +9,13 @@ from monitor.content.noise.judge import compare
 from monitor.content.page import Page
 from monitor.content.read.fingerprint import exact_hash
 from monitor.content.read.formats import decode, extract
+from monitor.content.read.obstacles import check_wording
 from monitor.content.site.addresses import is_above, key_of
 from monitor.content.site.links import links_in
 from monitor.content.verdict import Verdict
 from monitor.domain.changes import ChangeUnit, Notice
-from monitor.domain.document import Document
-from monitor.domain.errors import ContentError, FetchError
+from monitor.domain.document import Document, Rules
+from monitor.domain.errors import ContentError, FetchError, ObstacleError
 from monitor.domain.sites import Address, Standing
 from monitor.fetch.robots import DISALLOWED
 from monitor.pipeline.check import UNCHANGED, Claim, Finding, OnSite, failure, judge_visit, may_skip
@@ -157,16 +158,23 @@ class _PageCheck:
         if finding.verdict.status == "failed":
             seen = state._replace(body_hash="unread")
             left = replace(self._left_out(finding.verdict.error or "", found), seen=seen)
-            return self._new_file(left) if is_news and self._format(document) != "HTML" else left
+            return self._new_but_unread(left, document) if is_news else left
         if self._is_copy(document):
             return Finding(self._claim, UNCHANGED, state, on_site=_standing("copy"))
         finding = replace(finding, on_site=OnSite(found, {"leads_to": leads_to, "is_news": False}))
         units = self._as_a_whole(document, is_gone=False) if is_news else None
         return finding if units is None else _with_notice(finding, "page_added", units)
 
-    def _new_file(self, left_out: Finding) -> Finding:
-        """Such as a scanned PDF. That it has come is news, though its words cannot be read."""
-        on_site = OnSite(columns={"standing": "left_out", "is_news": False})
+    def _new_but_unread(self, left_out: Finding, document: Document) -> Finding:
+        """Such as a scanned PDF. That it has come is news, though it cannot be watched."""
+        try:
+            check_wording(extract(document, Rules(encoding=self._own.encoding)), None)
+        except ObstacleError:
+            return left_out
+        except ContentError:
+            pass
+        assert left_out.on_site is not None
+        on_site = OnSite(left_out.on_site.found, {"standing": "left_out", "is_news": False})
         return _with_notice(replace(left_out, on_site=on_site), "page_added", ())
 
     def _was_crawled(self) -> bool:

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from monitor.content.site.addresses import FAR
 from monitor.content.site.choice import choose, rank
-from monitor.domain.changes import CheckResult
+from monitor.domain.changes import CheckResult, CheckStatus
 from monitor.domain.sites import SERIES, Address
 from monitor.pipeline.check import Finding
 from monitor.pipeline.health import alert_for, tell_health
@@ -39,6 +39,9 @@ def take_in(runtime: Runtime, tx: Transaction, finding: Finding, now: datetime) 
     if finding.retry_after:
         sites.postpone(site_id, now, after_pause(now, finding.retry_after))
     if on_site is None:
+        if claim.state.id == site_id:
+            # The site is out. A page's retry would end a round, and take it to be well.
+            sites.call_off(site_id)
         return
     if on_site.is_dead:
         sites.forget([claim.state.id])
@@ -55,8 +58,11 @@ def take_in(runtime: Runtime, tx: Transaction, finding: Finding, now: datetime) 
 def _start_round(runtime: Runtime, tx: Transaction, entry: Entry, site_id: int) -> None:
     sites, own = tx.of(Sites), entry.subscription
     owed, gone, again = (list[int]() for _ in range(3))
-    for row in set_aside_excluded(runtime, tx, entry, site_id):
-        if row.standing in ("left_out", "endless", "excluded"):
+    rows = set_aside_excluded(runtime, tx, entry, site_id)
+    watched = {row.address.family for row in rows if row.standing == "watched"}
+    for row in rows:
+        is_last_copy = row.standing == "copy" and row.address.family not in watched
+        if row.standing in ("left_out", "endless", "excluded") or is_last_copy:
             again.append(row.id)
         elif row.standing in ("sitemap", "watched", "gone"):
             (gone if row.standing == "gone" else owed).append(row.id)
@@ -171,16 +177,12 @@ def _end_round(
     sites = tx.of(Sites)
     health = sites.health(before.id)
     worst = sites.worst(before.id, of_unread=not health.readable)
-    is_new = before.changed_at is None
     changed_at = health.changed_at if health.readable else before.changed_at
+    status: CheckStatus = "unchanged" if changed_at == before.changed_at else "changed"
     site = before._replace(
         checked_at=now,
         changed_at=changed_at,
-        status="baseline"
-        if is_new
-        else "changed"
-        if changed_at != before.changed_at
-        else "unchanged",
+        status="baseline" if before.changed_at is None else status,
         error=None,
         failures=0,
         failing_since=None,
@@ -204,7 +206,7 @@ def _end_round(
     tx.subscriptions.update(site.id, **changed | {"checked_at": now})
     record_outages(tx, before, site._replace(failures=0) if health.readable else site, entry)
     tell_health(runtime, tx, entry, before, site, now)
-    _log_pages(sites, site, entry.subscription.max_pages, is_new=is_new)
+    _log_pages(sites, site, entry.subscription.max_pages, is_new=before.changed_at is None)
     return (
         None if health.readable else CheckResult(site.id, site.name, site.url, "failed", site.error)
     )

@@ -181,3 +181,33 @@ def test_the_contents_do_not_repeat_that_a_page_came_or_went(vendor, server):
     assert vendor.news() == {"": "changed", "cookies": "page_gone"}
     (line,) = (line for line in vendor.lines if line["url"].endswith("/legal/"))
     assert sorted(unit["kind"] for unit in line["changes"]) == ["added", "deleted"]
+
+
+def test_a_page_that_fails_by_itself_does_not_hide_that_the_site_is_out(vendor, server, clock):
+    vendor.publish("terms", "privacy")
+    vendor.check()
+    server["/legal/terms"] = Reply("Forbidden", 403)
+    vendor.check()
+    server["/robots.txt"] = Reply("Down", 503)
+    clock.advance(days=1)
+    assert vendor.check(due=True) == {"": "failed"}
+    assert "robots.txt" in vendor.state.error
+
+
+def test_a_file_that_gets_a_new_id_stays_watched(vendor, server):
+    for name in ("fees-1a2b3c4d5e", "fees-6f7a8b9c0d"):
+        vendor.publish("terms", links=[name])
+        server.routes.pop("/legal/fees-1a2b3c4d5e", None)
+        server[f"/legal/{name}"] = policy("Fees")
+        found = vendor.news()
+    assert found == {"fees-1a2b3c4d5e": "failed", "fees-6f7a8b9c0d": "page_added"}
+
+
+def test_a_new_page_that_needs_a_browser_is_told_and_an_error_page_is_not(vendor, server):
+    vendor.publish()
+    vendor.check()
+    vendor.publish(links=["app", "broken"])
+    server["/legal/app"] = '<html><body><div id="root"></div><script src="a.js"></script></body>'
+    server["/legal/broken"] = "<title>Page not found</title><h1>Page not found</h1>"
+    assert vendor.news() == {"app": "page_added"}
+    assert vendor.news() == {}
