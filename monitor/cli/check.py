@@ -43,6 +43,7 @@ def check(
 
     _hand_back_work_on_sigterm()
     statuses: Counter[str] = Counter()
+    of_pages: list[CheckResult] = []
     with opened_to_run(config, take_over=take_over) as runtime:
         chosen = subscriptions_to_check(runtime, names or [], due_only=due)
         if not runtime.catalog.entries:
@@ -55,16 +56,29 @@ def check(
                 statuses[result.status] += 1
                 if as_json:
                     print_json(check_json(result, summary))
-                elif not (result.is_page and result.status in ("baseline", "unchanged")):
+                elif result.error or not result.is_page:
                     from monitor.cli.show import show_result
 
                     show_result(result, summary)
+                elif result.status not in ("baseline", "unchanged"):
+                    of_pages.append(result)
                 advance()
 
             sweep.run(chosen, report)
+        if of_pages:
+            _show_by_story(runtime, of_pages)
     if statuses and (len(chosen) > 1 or has_sites) and not as_json:
         log.info("%s", ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
     finish_sweep(sweep)
+
+
+def _show_by_story(runtime: "Runtime", results: list["CheckResult"]) -> None:
+    from monitor.cli.show import show_result
+    from monitor.history.stories import entries_of
+
+    now = runtime.clock.now()
+    for entry in entries_of(runtime, [(now, result) for result in results]):
+        show_result(entry.result, entry.summary, page_count=entry.page_count)
 
 
 def digest(

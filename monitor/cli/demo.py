@@ -63,7 +63,7 @@ def _tell_the_story(runtime: Runtime, stage: Stage, digest_file: Path) -> None:
     stage.edition = 1
     for item in _each_page(runtime, "noise"):
         show_result(item.result, None)
-        show_ignored(item.check.ignored[:1])
+        show_ignored(item.result.ignored[:1])
 
     _heading("3. Two stories are published, and a price drops.")
     stage.edition = 2
@@ -95,7 +95,7 @@ def _each_page(runtime: Runtime, status: CheckStatus) -> list[HistoryItem]:
     def found() -> list[HistoryItem]:
         items = history(runtime, None, 100, ignored=status == "noise")
         return sorted(
-            (item for item in items if item.check.status == status), key=lambda i: i.check.name
+            (item for item in items if item.result.status == status), key=lambda i: i.result.name
         )
 
     _wait_until(lambda: len(found()) >= len(runtime.catalog.entries))

@@ -1,6 +1,7 @@
 """Commands that show what the database holds."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +16,7 @@ from monitor.domain.errors import UsageError
 log = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
+    from monitor.domain.events import StoryPage
     from monitor.history.sites import Crawl
 
 _LARGEST_ID = 2**63 - 1
@@ -92,21 +94,27 @@ def history(
     config: Config = None,
 ) -> None:
     """Show past changes and failures, newest first."""
-    from monitor.cli.show import show_ignored, show_result, when
+    from monitor.cli.show import show_ignored, show_pages, show_result, when
     from monitor.history import log as records
+    from monitor.history import stories
     from monitor.history.as_json import history_json
     from monitor.history.period import parse_period
 
     with opened_to_look(config) as runtime:
         zone = runtime.settings.zone
         period = parse_period(since, until, now=runtime.clock.now(), zone=zone)
+        pages: Sequence[StoryPage] = ()
         if change is not None:
-            items = [records.one_change(runtime, change)]
+            item, pages = stories.whole_change(runtime, change)
+            items = [item]
         elif (state := records.find_as_configured(runtime, name) if name else None) or not name:
             own = state.name if state else None
-            items = records.history(
-                runtime, own, limit + 1, ignored=ignored, doubtful=doubtful, period=period
-            )
+            if as_json or ignored or doubtful:
+                items = records.history(
+                    runtime, own, limit + 1, ignored=ignored, doubtful=doubtful, period=period
+                )
+            else:
+                items = stories.latest_entries(runtime, own, limit + 1, period)
         else:
             items = []
     if (since or until) and len(items) > limit:
@@ -116,16 +124,19 @@ def history(
         nothing = "Nothing is doubtful." if doubtful else nothing
         say("There is nothing to show for this period." if since or until else nothing)
     for item in items[:limit]:
-        prefix = f"{when(item.check.at, zone)}  "
+        prefix = f"{when(item.at, zone)}  "
         if as_json:
             print_json(history_json(item))
             continue
         if ignored or doubtful:
             show_result(replace(item.result, changes=()), None, prefix=prefix)
         else:
-            show_result(item.result, item.summary, prefix=prefix, whole=change is not None)
+            whole, count = change is not None, item.page_count
+            show_result(item.result, item.summary, prefix=prefix, whole=whole, page_count=count)
         if ignored or doubtful or change is not None:
-            show_ignored(one for one in item.check.ignored if one.doubtful or not doubtful)
+            show_ignored(one for one in item.result.ignored if one.doubtful or not doubtful)
+        if pages:
+            show_pages(pages)
 
 
 def show(

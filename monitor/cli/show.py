@@ -12,7 +12,8 @@ from rich.text import Text
 
 from monitor.cli.output import counted, printable
 from monitor.domain.changes import ChangeUnit, CheckResult, Ignored, came_or_went
-from monitor.domain.summary import Summary
+from monitor.domain.events import StoryPage
+from monitor.domain.summary import IMPORTANCES, Summary
 
 _COLOURS = {
     "changed": "yellow",
@@ -80,13 +81,16 @@ def table(
 
 
 def show_result(
-    result: CheckResult, summary: Summary | None, *, prefix: str = "", whole: bool = False
+    result: CheckResult,
+    summary: Summary | None,
+    *,
+    prefix: str = "",
+    whole: bool = False,
+    page_count: int = 1,
 ) -> None:
     notes = [result.error] if result.error else []
     if result.change_id:
         notes.append(f"change {result.change_id}")
-    if same_as := summary and summary.same_as:
-        notes.append(f"the same edit as change {same_as}")
     if result.ignored:
         doubtful = sum(one.doubtful for one in result.ignored)
         share = f" ({doubtful} doubtful)" if doubtful else ""
@@ -94,12 +98,11 @@ def show_result(
     status = badge(result.status)
     status.pad_right(10 - len(result.status))
     note = text(f"  {', '.join(notes)}" if notes else "", "" if result.error else "dim")
-    page = f"  {result.url}" if result.is_page else ""
+    pages = counted(page_count, "page") if page_count > 1 else result.url
+    page = f"  {pages}" if result.is_page else ""
     line(text(prefix, "dim"), status, text(result.name, "bold"), page, note)
-    if same_as and not whole:
-        return
     if summary is not None:
-        _show_summary(summary, result.url)
+        _show_summary(summary, result.url if result.changes or page_count == 1 else None)
     if "items_may_be_missed" in result.notices:
         line(
             text("A whole listing turned over, so items may have been missed.", "yellow"), indent=2
@@ -116,8 +119,15 @@ def show_result(
     if hidden := len(units) - len(shown):
         where = f"monitor history --change {result.change_id}"
         line(text(f"{counted(hidden, 'edit')} in full: {where}", "dim"), indent=2)
-    if result.changes:
+    if result.changes or summary:
         line()
+
+
+def show_pages(pages: Sequence[StoryPage]) -> None:
+    """Those of a story, the weightiest first."""
+    line(text(f"Told together, as one story of {counted(len(pages), 'page')}:", "bold"), indent=2)
+    for page in sorted(pages, key=lambda one: -IMPORTANCES.index(one.importance)):
+        line(f"change {page.change_id:<6} {page.importance:<7} {page.source.url}", indent=4)
 
 
 def _not_quoted(units: Sequence[ChangeUnit], summary: Summary | None) -> Sequence[ChangeUnit]:

@@ -20,9 +20,11 @@ OPEN, CLOSE = "\x02", "\x03"
 COUNTER, CLOCK, TOKEN, AGE = "\x04", "\x05", "\x06", "\x07"
 """What follows, up to the next CLOSE, is of this kind."""
 SEPARATOR = " | "
-# Our own marks, and what only steers line breaks or the direction of writing.
+# Our own marks, and what only steers line breaks or the direction of writing. A joiner that
+# follows no letter joins nothing: site builders fill their empty paragraphs with one.
 _UNSEEN = re.compile(
     f"[{COUNTER}{CLOCK}{TOKEN}{AGE}\0\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+    r"|(?<!\S)[\u200c\u200d]+"
 )
 
 

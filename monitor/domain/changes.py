@@ -1,6 +1,6 @@
 """What differs between two versions of a page, and what one check came to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -64,7 +64,7 @@ class Ignored:
 
 
 class Edit(NamedTuple):
-    """What makes units of two pages the same edit."""
+    """What a unit does, wherever it stands."""
 
     kind: ChangeKind
     old: str | None
@@ -72,12 +72,16 @@ class Edit(NamedTuple):
     lead_in: str | None
     moved_from: str | None
     urls: tuple[str, ...]
+    in_main: bool
+    names: tuple[str | None, ...]
+    """Of its record and columns."""
 
 
 def edit_of(unit: ChangeUnit) -> Edit:
     # What stands above a footer differs from page to page, and gives it no meaning.
     lead_in, urls = unit.lead_in if unit.in_main else None, unit.urls * (unit.old == unit.new)
-    return Edit(unit.kind, unit.old, unit.new, lead_in, unit.moved_from, urls)
+    names = unit.title, *unit.columns
+    return Edit(unit.kind, unit.old, unit.new, lead_in, unit.moved_from, urls, unit.in_main, names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +101,11 @@ def page_notice(notices: Iterable[Notice]) -> Notice | None:
 def came_or_went(notices: Iterable[Notice]) -> bool:
     """Then the change's units are the page's whole text, and no edits."""
     return page_notice(notices) in ("page_added", "page_gone")
+
+
+def is_whole_page(notices: Sequence[Notice], units: Sequence[ChangeUnit]) -> bool:
+    """Whether all the news is that the page came, went or is back."""
+    return came_or_went(notices) or ("page_back" in notices and not units)
 
 
 def unit_json(unit: ChangeUnit) -> dict[str, Any]:

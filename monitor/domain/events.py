@@ -30,7 +30,7 @@ class StoryPage:
     change_id: int
     source: Source
     importance: Importance = "medium"
-    """Its own, among pages that came or went."""
+    """That of its own brief."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,11 @@ class ChangeDetected:
     point_numbers: tuple[int | None, ...] = ()
     """Once a channel's filters have chosen the points: each one's number on the change's page."""
     pages: tuple[StoryPage, ...] = ()
-    """If the story is of several. Where those came or went, `units` has one for each."""
+    """If the story is of several."""
+    lists_pages: bool = False
+    """The pages came or went together, and `units` has one for each."""
+    told_elsewhere: tuple[int, ...] = ()
+    """The positions of the units that another story tells."""
     type: Literal["change.detected"] = "change.detected"
 
 

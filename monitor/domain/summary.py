@@ -70,8 +70,6 @@ class Summary:
     """Set when the model judged the whole change to be outside the subscription's goal."""
     held_back: tuple[str, ...] = ()
     """The headlines of the stories and items that were outside the goal."""
-    same_as: int | None = None
-    """The change that tells the same edit, which was made on another page of the site."""
 
 
 @dataclass(frozen=True, slots=True)

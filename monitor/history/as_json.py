@@ -33,7 +33,7 @@ def check_json(result: CheckResult, summary: Summary | None) -> Json:
 
 
 def history_json(item: "HistoryItem") -> Json:
-    return {"checked_at": _time(item.check.at), **check_json(item.result, item.summary)}
+    return {"checked_at": _time(item.at), **check_json(item.result, item.summary)}
 
 
 def version_json(version: "Version", capture: "Capture", text: str) -> Json:

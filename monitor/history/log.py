@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from monitor.config.hints import unknown_name
 from monitor.config.tokens import masked
@@ -23,29 +24,32 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class HistoryItem:
-    check: LoggedCheck
-    change: Change | None
+    at: datetime
+    result: CheckResult
+    summary: Summary | None = None
+    page_count: int = 1
+    """More if it stands for several pages of a site."""
 
-    @property
-    def summary(self) -> Summary | None:
-        return self.change.summary if self.change else None
 
-    @property
-    def result(self) -> CheckResult:
-        check = self.check
-        units, notices = (self.change.units, self.change.notices) if self.change else ((), ())
-        return CheckResult(
-            None,
-            check.name,
-            check.url,
-            check.status,
-            check.error,
-            units,
-            check.ignored,
-            notices,
-            check.change_id,
-            check.is_page,
-        )
+def _item(check: LoggedCheck, change: Change | None) -> HistoryItem:
+    if change is None:
+        return HistoryItem(check.at, result_of(check))
+    result = replace(result_of(check), changes=change.units, notices=change.notices)
+    return HistoryItem(check.at, result, change.summary)
+
+
+def result_of(check: LoggedCheck) -> CheckResult:
+    """Without the units and notices, which its change has."""
+    return CheckResult(
+        None,
+        check.name,
+        check.url,
+        check.status,
+        check.error,
+        ignored=check.ignored,
+        change_id=check.change_id,
+        is_page=check.is_page,
+    )
 
 
 def list_subscriptions(runtime: Runtime, *, removed_too: bool = False) -> list[SubscriptionState]:
@@ -110,7 +114,7 @@ def history(
             )
         changes = tx.changes.by_ids([check.change_id for check in checks if check.change_id])
     by_id = {change.id: change for change in changes}
-    return [HistoryItem(check, by_id.get(check.change_id or 0)) for check in checks]
+    return [_item(check, by_id.get(check.change_id or 0)) for check in checks]
 
 
 def one_change(runtime: Runtime, change_id: int) -> HistoryItem:
@@ -118,7 +122,7 @@ def one_change(runtime: Runtime, change_id: int) -> HistoryItem:
         check, change = tx.checks.of_change(change_id), tx.changes.get(change_id)
     if check is None or change is None:
         raise no_such("change", change_id)
-    return HistoryItem(check, change)
+    return _item(check, change)
 
 
 def subscriptions_as_configured(runtime: Runtime) -> list[SubscriptionState]:

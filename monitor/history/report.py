@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from monitor.config.hints import unknown_name
-from monitor.domain.changes import page_notice
+from monitor.domain.changes import edit_of, page_notice
 from monitor.history.archive import Capture, read_capture
 from monitor.history.inbox import InboxFilter, all_ids, names_within
 from monitor.history.log import find_subscriptions
@@ -137,12 +137,15 @@ def _sections(
 
 def read_story(runtime: Runtime, story: Sequence[ChangeHead]) -> Iterator[PageChange]:
     """One at a time, as captures are large. A change that was pruned meanwhile is left out."""
-    first = None
+    told, told_id = None, None
     for head in story:
         with runtime.database.read() as tx:
             items, change = tx.of(Inbox).items([head.id]), tx.changes.get(head.id)
             sides = (head.old_snapshot_id, head.new_snapshot_id)
             before, after = (read_capture(tx, side) if side else None for side in sides)
         if items and change:
-            yield PageChange(items[0], first, change, before, after)
-            first = first or head.id
+            # The pages of a story may differ in trifles, and an auditor is shown those too.
+            if (edits := {*map(edit_of, change.units)}) != told:
+                told, told_id = edits, None
+            yield PageChange(items[0], told_id, change, before, after)
+            told_id = told_id or head.id

@@ -1,7 +1,7 @@
 """One change's brief, as the rows that alerts and digests are made of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from monitor.domain.changes import Notice, page_notice
 from monitor.domain.events import ChangeDetected, HeldBack, Source
@@ -84,11 +84,6 @@ def pages_row(change: ChangeDetected, t: Translator) -> Row:
     return Row("page", text, links=links)
 
 
-def are_many_pages(change: ChangeDetected) -> bool:
-    """Whether it lists pages that came or went together."""
-    return bool(change.pages and page_notice(change.notices))
-
-
 def page_of(source: Source) -> Link | None:
     return next(iter(links_of([source.url])), None)
 
@@ -106,6 +101,11 @@ def points_of(change: ChangeDetected, public_url: str | None) -> list[Point]:
         headline, text = one_line(said.key_points[number]), one_line(said.content[number])
         is_page = source.kind == "item" and page_notice(change.notices)
         urls = [url for url in said.url_list[number] if is_page or url != change.source.url]
+        links = links_of(urls[:_LINKS])
+        if is_page:
+            links = tuple(
+                replace(one, label=short(page_name(one.url or ""), _PAGE)) for one in links
+            )
         points.append(
             Point(
                 change,
@@ -113,7 +113,7 @@ def points_of(change: ChangeDetected, public_url: str | None) -> list[Point]:
                 source,
                 short(headline or text, _HEADLINE),
                 short(_beyond(headline, text), _DETAIL),
-                links_of(urls[:_LINKS]),
+                links,
                 f"{whole}#point-{on_page[number]}" if whole and on_page[number] else whole,
             )
         )
@@ -140,8 +140,8 @@ def _repeats(verdict: str, point: Point) -> bool:
 def verdict_of(change: ChangeDetected, points: Sequence[Point]) -> str:
     """Nothing where it would say a headline twice."""
     verdict = short(change.summary.response.verdict, _HEADLINE)
-    if are_many_pages(change):
-        return verdict
+    if page_notice(change.notices):
+        return verdict if change.lists_pages else ""
     return "" if any(_repeats(verdict, point) for point in points) else verdict
 
 

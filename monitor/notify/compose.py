@@ -48,9 +48,9 @@ def _language_of_name(source: Source) -> str:
 
 
 def _alert(change: ChangeDetected, t: Translator, public_url: str | None, details: bool) -> Report:
-    points, are_many = briefs.points_of(change, public_url), briefs.are_many_pages(change)
+    points = briefs.points_of(change, public_url)
     rows = [
-        *([briefs.pages_row(change, t)] if change.pages and not are_many else []),
+        *([briefs.pages_row(change, t)] if change.pages and not change.lists_pages else []),
         Row("text", briefs.verdict_of(change, points)),
         *(briefs.full_row(point, t) if details else briefs.short_row(point, t) for point in points),
         *(Row("warning", warning) for warning in briefs.warnings_of(change, t)),

@@ -311,9 +311,9 @@ class _Choice:
             latest = changes[-1][0]
             dated = len(changes) > 1 and not page_notice(latest.notices)
             rows = [row for change, points in changes for row in self._rows(change, points, dated)]
-            if briefs.are_many_pages(latest):
+            if latest.lists_pages:
                 yield Row("page", latest.summary.response.verdict)
-            elif page_notice(latest.notices):
+            elif page_notice(latest.notices) and not latest.pages:
                 yield Row("page", t.gettext("Pages that came or went"))
             elif rows:
                 yield briefs.pages_row(latest, t)

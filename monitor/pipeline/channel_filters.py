@@ -11,12 +11,13 @@ from itertools import count
 
 from monitor.config.channels import BaseChannel
 from monitor.content.noise.lessons import as_unit
-from monitor.domain.changes import ChangeUnit, Ignored, page_notice
+from monitor.domain.changes import ChangeUnit, Ignored, is_whole_page
 from monitor.domain.events import ChangeDetected, DigestReady, Event, held_back_from
-from monitor.domain.summary import IMPORTANCES, PointSource, importance_of, letters_in
+from monitor.domain.summary import IMPORTANCES, Importance, PointSource, importance_of, letters_in
 from monitor.summary import brief, sites
 from monitor.summary.stories import Story, find_stories
 from monitor.text.keywords import excerpt, find, texts_of, why_unwanted
+from monitor.text.links import page_name
 from monitor.text.translation import Translator
 
 UNFILTERED = BaseChannel()
@@ -88,7 +89,7 @@ def change_for(
 ) -> ChangeDetected | None:
     is_narrowed = channel.keywords or channel.exclude_keywords or marked
     told: ChangeDetected | None = change
-    if is_narrowed and page_notice(change.notices):
+    if is_narrowed and (change.lists_pages or is_whole_page(change.notices, change.units)):
         told = _pages_wanted(channel, change)
     elif is_narrowed:
         told = _narrowed(channel, change, marked)
@@ -98,12 +99,7 @@ def change_for(
 def _pages_wanted(channel: BaseChannel, change: ChangeDetected) -> ChangeDetected | None:
     """A page that came or went is told whole or not at all. Only its name can exclude it."""
     items = change.units if change.pages else [sites.as_item(change)]
-    kept = [
-        at
-        for at, item in enumerate(items)
-        if not why_unwanted(item, channel.keywords, ())
-        and not find(channel.exclude_keywords, item.title or "", whole_words=True)
-    ]
+    kept = [at for at, item in enumerate(items) if _wants_page(channel, item)]
     if not (kept and change.pages):
         return change if kept else None
     return sites.told_together(
@@ -111,16 +107,33 @@ def _pages_wanted(channel: BaseChannel, change: ChangeDetected) -> ChangeDetecte
     )
 
 
+def _wants_page(channel: BaseChannel, item: ChangeUnit) -> bool:
+    is_excluded = find(channel.exclude_keywords, item.title or "", whole_words=True)
+    return not (is_excluded or why_unwanted(item, channel.keywords, ()))
+
+
+def _wants_return(channel: BaseChannel, change: ChangeDetected) -> bool:
+    """Whether it is told that pages are back, even if it wants none of their edits."""
+    sources = [page.source for page in change.pages] or [change.source]
+    names = (ChangeUnit("added", title=page_name(one.url, one.title)) for one in sources)
+    return "page_back" in change.notices and any(_wants_page(channel, one) for one in names)
+
+
 def _is_important(channel: BaseChannel, change: ChangeDetected) -> bool:
-    enough = IMPORTANCES[IMPORTANCES.index(channel.min_importance) :]
-    return change.summary.response.importance in enough
+    return _is_enough(channel, change.summary.response.importance)
+
+
+def _is_enough(channel: BaseChannel, importance: Importance) -> bool:
+    return IMPORTANCES.index(importance) >= IMPORTANCES.index(channel.min_importance)
 
 
 def _narrowed(
     channel: BaseChannel, change: ChangeDetected, marked: Collection[int]
 ) -> ChangeDetected | None:
     wanted, kept = _chosen_units(channel, change, marked)
-    if not wanted:
+    heard = _heard_elsewhere(channel, change, wanted, kept)
+    wanted -= heard
+    if not (wanted or _wants_return(channel, change)):
         return None
     said, sources = change.summary.response, change.summary.sources
     points = list(map(_Point, said.key_points, said.content, said.url_list, sources, count(1)))
@@ -128,10 +141,11 @@ def _narrowed(
     told = [point for point in stored if kept.issuperset(point.source.units)]
     # A count is enough for what merely was not excluded, but a keyword's match must be seen.
     owed = wanted if channel.keywords or not told else wanted & _units(stored)
+    owed = owed | (kept.intersection(change.told_elsewhere) - heard)
     told += _quoted(change, kept - _units(told), owed, is_told=bool(owed & _units(told)))
     told.sort(key=lambda point: (wanted.isdisjoint(point.source.units), -point.source.importance))
     # A match that is a trifle borrows no importance from the rest of its document.
-    matching = [point for point in told if not wanted.isdisjoint(point.source.units)]
+    matching = [p for p in told if not (p.source.units and wanted.isdisjoint(p.source.units))]
     is_news = any(point.source.importance > 2 for point in matching)
     highest = max((point.source.importance for point in (told if is_news else matching)), default=1)
     stories = [point for point in told if point.source.kind == "story"][: brief.MOST_POINTS]
@@ -145,6 +159,17 @@ def _narrowed(
     else:
         told += _counted(change, kept - _units(told))
     return _retold(change, told, kept, channel, highest) if told else change
+
+
+def _heard_elsewhere(
+    channel: BaseChannel, change: ChangeDetected, wanted: set[int], kept: set[int]
+) -> set[int]:
+    """The units that another story tells, if that story gets through the channel's filters."""
+    shared = kept.intersection(change.told_elsewhere)
+    if wanted.isdisjoint(shared):
+        return set()
+    rank = max(story.rank for story in _stories(change, shared, Translator("en")))
+    return shared if _is_enough(channel, importance_of(rank)) else set()
 
 
 def _chosen_units(
@@ -229,13 +254,15 @@ def _retold(
     highest: int,
 ) -> ChangeDetected:
     summary, said = change.summary, change.summary.response
-    verdict, importance = said.verdict, said.importance
+    verdict = said.verdict
     if channel.keywords and not find(channel.keywords, verdict):
         verdict = points[0].headline
     if any(at not in kept for source in summary.sources for at in source.units):
         # It may have come from a point that is now left out.
         verdict = points[0].headline
-    importance = min(importance, importance_of(highest), key=IMPORTANCES.index)
+    # The stored importance leaves out what another story tells.
+    most = "high" if change.told_elsewhere else said.importance
+    importance = min(most, importance_of(highest), key=IMPORTANCES.index)
     position = {at: index for index, at in enumerate(sorted(kept))}
     content = [point.content for point in points]
     response = said.model_copy(
@@ -259,4 +286,5 @@ def _retold(
         units=tuple(change.units[at] for at in position),
         summary=replace(summary, response=response, sources=sources, held_back=held_back),
         point_numbers=tuple(point.number for point in points),
+        told_elsewhere=(),
     )

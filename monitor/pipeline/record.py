@@ -19,7 +19,9 @@ from monitor.store.database import Transaction
 from monitor.store.leases import Work
 from monitor.store.lessons import Lessons
 from monitor.store.prices import Prices
+from monitor.store.stories import Stories
 from monitor.store.subscriptions import SubscriptionState
+from monitor.text.links import own_title
 
 log = logging.getLogger(__name__)
 
@@ -187,9 +189,12 @@ def _record_change(
     if finding.verdict.status != "changed":
         return None
     entry, is_gone = finding.claim.entry, "page_gone" in finding.verdict.notices
+    title = state.title
+    if title and state.site_id:
+        title = own_title(title, tx.of(Stories).other_titles(state.site_id, state.id))
     return tx.changes.add(
         state.id,
-        entry.source(state.title, state.url if state.site_id else None),
+        entry.source(title, state.url if state.site_id else None),
         now,
         finding.verdict.changes,
         notices=finding.verdict.notices,

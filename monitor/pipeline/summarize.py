@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from monitor.config.subscription import Subscription
-from monitor.domain.changes import page_notice
+from monitor.domain.changes import edit_of, is_whole_page, page_notice
 from monitor.domain.errors import LeaseLostError, StoreError
 from monitor.domain.summary import Summary, teaser_of
 from monitor.pipeline.routing import channels_wanting, collects, targets
@@ -18,9 +18,11 @@ from monitor.store.database import Transaction
 from monitor.store.leases import Lease, Work
 from monitor.store.repository import batches
 from monitor.store.stories import Stories
-from monitor.summary.sites import as_on_all, borrowed
+from monitor.summary.sites import as_on_all, borrowed, with_own_marked
 from monitor.summary.summarizer import only_counted, summarize
 from monitor.summary.task import SummaryTask
+from monitor.text.links import page_name
+from monitor.text.translation import Translator
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +59,8 @@ def summarize_change(
     if first is None or change is None or change.summary:
         return change.summary if change else None
     # Pages that came or went are told by their own summaries; the same edit, by the first's.
-    written = _summarize_followers(runtime, first) if page_notice(first.notices) else {}
+    are_whole = is_whole_page(first.notices, first.units)
+    written = _summarize_followers(runtime, first) if are_whole else {}
     if summary := first.summary or _summarize_one(runtime, first_id, given_up):
         written |= _summarize_followers(runtime, replace(first, summary=summary))
     return summary if change_id == first_id else written.get(change_id)
@@ -100,8 +103,7 @@ def _following(
     task = _task(runtime, change, own)
     if first.summary is None or page_notice(first.notices):
         return _quoted(runtime, task)
-    summary = borrowed(first.summary, first.units, task) or _quoted(runtime, task)
-    return replace(summary, same_as=first.id)
+    return borrowed(first.summary, first.units, task) or _quoted(runtime, task)
 
 
 def extract_together(runtime: Runtime, change_ids: Sequence[int]) -> dict[int, Summary]:
@@ -150,15 +152,36 @@ def _task(runtime: Runtime, change: Change, own: Subscription | None) -> Summary
 def _write(
     runtime: Runtime, lease: Lease, change: Change, own: Subscription | None, given_up: str | None
 ) -> Summary:
+    """The brief of a story's first change speaks for all of its pages."""
     task = _task(runtime, change, own)
     with runtime.database.read() as tx:
         pages = tx.of(Stories).pages(change.id) if change.source.site else ()
-        if pages and not page_notice(change.notices):
-            task = replace(task, page_title=None)
-            for some in batches([page.change_id for page in pages[1:]]):
-                for other in tx.changes.by_ids(some):
-                    task = replace(task, units=as_on_all(task.units, other.units))
-    if runtime.settings.llm is None or (pages and page_notice(change.notices)):
+    if not pages:
+        return _brief(runtime, lease, change, own, task, given_up)
+    if is_whole_page(change.notices, change.units):
+        return _quoted(runtime, task)
+    units, on_all = task.units, {*map(edit_of, task.units)}
+    with runtime.database.read() as tx:
+        for some in batches([page.change_id for page in pages[1:]]):
+            for other in tx.changes.by_ids(some):
+                units = as_on_all(units, other.units)
+                on_all.intersection_update(map(edit_of, other.units))
+    task = replace(task, units=units, page_title=None, page_count=len(pages))
+    summary = _brief(runtime, lease, change, own, task, given_up)
+    only_here = {at for at, unit in enumerate(change.units) if edit_of(unit) not in on_all}
+    name = page_name(change.source.url, change.source.title)
+    return with_own_marked(summary, only_here, name, Translator(summary.language))
+
+
+def _brief(
+    runtime: Runtime,
+    lease: Lease,
+    change: Change,
+    own: Subscription | None,
+    task: SummaryTask,
+    given_up: str | None,
+) -> Summary:
+    if runtime.settings.llm is None:
         return _quoted(runtime, task)
     if given_up:
         return _in_place_of_the_model(runtime, task, given_up)

@@ -39,7 +39,8 @@ class Change:
 
     def event(self) -> ChangeDetected:
         assert self.summary is not None, "a change is only sent once it has its summary"
-        return ChangeDetected(self.id, self.source, self.at, self.units, self.summary, self.notices)
+        told = self.id, self.source, self.at, self.units, self.summary, self.notices
+        return ChangeDetected(*told, told_elsewhere=self.shared.told)
 
 
 class Changes(Repository):

@@ -82,11 +82,14 @@ class Retention(Repository):
         return self._delete(outages, outages.c.ended_at < before)
 
     def prune_changes(self, before: datetime) -> int:
-        is_item = digest_items.c.change_id == changes.c.id
+        """The first change of a story outlasts those that it tells."""
+        is_item, other = digest_items.c.change_id == changes.c.id, changes.alias().c
         return self._delete(
             changes,
             changes.c.detected_at < before,
             changes.c.due_at.is_(None),
+            ~exists().where(other.same_as == changes.c.id),
+            ~exists().where(other.includes == changes.c.id),
             ~exists().where(deliveries.c.change_id == changes.c.id, _UNSENT),
             ~exists().where(is_item, digest_items.c.message_id.is_(None)),
             ~exists().where(is_item, deliveries.c.message_id == digest_items.c.message_id, _UNSENT),

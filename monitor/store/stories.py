@@ -14,12 +14,13 @@ from sqlalchemy import ColumnElement, Select, bindparam, func, select
 from monitor.domain.changes import Notice, Shared
 from monitor.domain.events import Source, StoryPage
 from monitor.domain.summary import Teaser
-from monitor.store.changes import Change
+from monitor.store.changes import Change, Changes
 from monitor.store.repository import Repository, batches, decode, encode
 from monitor.store.reviews import Reviews
 from monitor.store.tables import changes, inbox_items, subscriptions
 
 _c, _page, _item = changes.c, subscriptions.c, inbox_items.c
+_TITLES = 20
 
 
 class PageChange(NamedTuple):
@@ -31,6 +32,8 @@ class PageChange(NamedTuple):
     is_placed: bool
     is_current: bool
     """It is still owed its summary, or its page has not been checked since."""
+    is_latest: bool
+    """It is still owed its summary, or its page has not changed since."""
 
 
 class Place(NamedTuple):
@@ -45,6 +48,7 @@ _OF_SITES = (
     select(
         *(_c.id, _page.id, _page.site_id, _c.notices, _c.channels, _c.shared.is_not(None)),
         _IS_OWED | func.coalesce(_page.checked_at <= _c.detected_at, True),
+        _IS_OWED | func.coalesce(_page.changed_at <= _c.detected_at, True),
     )
     .join_from(changes, subscriptions)
     .where(_page.site_id.is_not(None), _IS_OWED | _c.shared.is_not(None))
@@ -95,10 +99,14 @@ class Stories(Repository):
                 self.show(first, decode(Teaser, teaser))
 
     def first_of(self, change_id: int) -> int:
-        """The change itself, unless it follows one that is still kept."""
+        return self.firsts([change_id]).get(change_id, change_id)
+
+    def firsts(self, change_ids: Sequence[int]) -> dict[int, int]:
+        """For those that follow another, that one."""
         first = changes.alias().c
-        named = select(_c.same_as).where(_c.id == change_id).scalar_subquery()
-        return self._connection.scalar(select(first.id).where(first.id == named)) or change_id
+        query = select(_c.id, first.id).where(first.id == _c.same_as)
+        found = (self._connection.execute(query.where(_c.id.in_(s))) for s in batches(change_ids))
+        return {row[0]: row[1] for rows in found for row in rows}
 
     def followers(self, first_id: int, *, only_owed: bool = False) -> list[int]:
         query = select(_c.id).where(_c.same_as == first_id).order_by(_c.id)
@@ -113,15 +121,26 @@ class Stories(Repository):
 
     def pages(self, first_id: int) -> tuple[StoryPage, ...]:
         """The first one first. None are given for a story of one page."""
-        query = select(_c.id, _c.source).where(_in_story(first_id))
+        query = select(_c.id, _c.source, _item.importance).join_from(changes, inbox_items)
+        query = query.where(_in_story(first_id))
         rows = self._connection.execute(query.order_by(_c.id != first_id, _c.id)).all()
-        pages = tuple(StoryPage(row.id, decode(Source, row.source)) for row in rows)
+        pages = tuple(StoryPage(row.id, decode(Source, row.source), row.importance) for row in rows)
         return pages if len(pages) > 1 else ()
 
     def pages_beside(self, change: Change) -> tuple[StoryPage, ...]:
         """Those of its story, or else of the story that it includes."""
         own = self.pages(change.same_as or change.id) if change.source.site else ()
-        return self.pages(change.includes) if change.includes and not own else own
+        pages = self.pages(change.includes) if change.includes and not own else own
+        first = Changes(self._connection).get(pages[0].change_id) if pages else None
+        if first is None or first.summary is None:
+            return pages
+        # The inbox has the first under the importance of its whole story.
+        return replace(pages[0], importance=first.summary.response.importance), *pages[1:]
+
+    def other_titles(self, site_id: int, page_id: int) -> list[str]:
+        """Enough of them to show what the site puts into every title."""
+        query = select(_page.title).where(_page.site_id == site_id, _page.id != page_id)
+        return list(self._connection.scalars(query.where(_page.title != "").limit(_TITLES)))
 
     def show(self, first_id: int, teaser: Teaser) -> None:
         """List the story in the inbox, as unread news."""

@@ -173,7 +173,7 @@ changes = table(
     Column("summary", Json),
     Column("progress", Json),
     Column("units", Json, nullable=False),
-    # For the pages of a site. These are no foreign keys, as each change is pruned by itself.
+    # For the pages of a site. Each names the first change of a story.
     Column("same_as", Id, index=True),
     Column("includes", Id, index=True),
     Column("shared", Json),

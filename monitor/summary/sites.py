@@ -1,17 +1,18 @@
 """Briefs for a site: pages that came or went, and pages that share an edit with others."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from monitor.domain.changes import ChangeUnit, Notice, came_or_went, edit_of, page_notice
+from monitor.domain.changes import ChangeUnit, Notice, Shared, edit_of, page_notice
 from monitor.domain.events import ChangeDetected, StoryPage
 from monitor.domain.summary import IMPORTANCES, PointSource, Summary, importance_of, letters_in
 from monitor.summary import brief
+from monitor.summary.edits import unnumbered
 from monitor.summary.excerpts import excerpt
 from monitor.summary.quoting import place_of
-from monitor.summary.stories import find_stories
+from monitor.summary.stories import Story, find_stories
 from monitor.summary.task import SummaryTask
 from monitor.text.links import URL, page_name
 from monitor.text.sentences import clip, sentences, tidy, width
@@ -39,22 +40,28 @@ def of_whole_page(task: SummaryTask, write: Write, t: Translator, *, has_model: 
     if notice == "page_back":
         # Whoever was told that it had gone is told of its return, whatever the goal.
         edits = write(replace(task, goal=None))
-        state = t.gettext("It has changed.") if task.units else t.gettext("Its text is unchanged.")
+        if task.page_count > 1:
+            headline, links = many_pages(notice, task.page_count, t), []
+        state = "" if task.units else t.gettext("Its text is unchanged.")
         first = _Point(
             headline, _dashed(headline, state, t), links, PointSource((), 3, True, "item")
         )
-        return _retold(edits, [first, *_points(edits)], headline)
+        verdict = _dashed(headline, edits.response.verdict, t)
+        return _retold(edits, [first, *_points(edits)], verdict)
 
     main = [at for at, unit in enumerate(task.units) if unit.in_main]
     units = [_as_prose(task.units[at]) for at in main]
     asks = has_model and notice == "page_added"
     written = write(replace(task, units=units if asks else ()))
     points = [point for point in _points(written, main) if not point.source.extracted]
-    opening = _opening(task.units)
-    quotes = _weightiest(units, main, opening, links, t)
-    points = (points or quotes)[: brief.MOST_POINTS_OF_A_PAGE]
+    opening, stories = _opening(task.units), find_stories(units, t)
+    ranks = [point.source.importance for point in points]
     # A long page has a weighty sentence by chance, so it takes more than it does in an edit.
-    rank = max([3, *(point.source.importance - point.source.extracted for point in points)])
+    is_long = sum(brief.word_count(unit.new or "") for unit in units) > brief.MOST_WORDS
+    rank = max([3, *(ranks or (story.rank - is_long for story in stories))])
+    points = (points or _weightiest(stories, main, opening, links, t))[
+        : brief.MOST_POINTS_OF_A_PAGE
+    ]
     if notice == "page_gone":
         opening, points = opening and t.gettext("It said: “{text}”", text=opening), []
     elif not task.units:
@@ -115,16 +122,14 @@ def _is_prose(text: str) -> bool:
 
 
 def _weightiest(
-    units: Sequence[ChangeUnit],
+    stories: Sequence[Story],
     positions: Sequence[int],
     said: str,
     links: list[str],
     t: Translator,
 ) -> list[_Point]:
     points = []
-    for story in [one for one in find_stories(units, t) if one.rank > 3][
-        : brief.MOST_POINTS_OF_A_PAGE
-    ]:
+    for story in [one for one in stories if one.rank > 3][: brief.MOST_POINTS_OF_A_PAGE]:
         text, place = excerpt(URL.sub("…", story.lead.text), _QUOTE), place_of(story.lead)
         text = t.labelled(place, text) if place and place != text else text
         source = PointSource(tuple(positions[at] for at in story.units), story.rank, True)
@@ -136,9 +141,11 @@ def _weightiest(
 def as_item(change: ChangeDetected) -> ChangeUnit:
     """A whole page as one unit: its gist on the first line, and then all of its text."""
     source, units, notices = change.source, change.units, change.notices
-    edited = "".join(change.summary.response.key_points[1:2])
-    opening = _opening(units) if came_or_went(notices) else tidy(edited)
-    text = "\n".join([opening, *(unit.new or unit.old or "" for unit in units)])
+    weighty = [
+        point.headline for point in _points(change.summary)[1:2] if point.source.importance > 3
+    ]
+    gist = tidy(weighty[0]) if weighty else _opening(units) if units else ""
+    text = "\n".join([gist, *(unit.new or unit.old or "" for unit in units)])
     name = clip(page_name(source.url, source.title), _NAME)
     if "page_gone" in notices:
         return ChangeUnit("deleted", text, None, (source.url,), title=name, form="item")
@@ -171,6 +178,7 @@ def told_together(
         summary=_retold(summary, points, verdict, method="extract", raw_response=None),
         point_numbers=(None,) * len(points),
         pages=tuple(pages),
+        lists_pages=True,
     )
 
 
@@ -179,30 +187,28 @@ def with_own_edit_first(task: SummaryTask, write: Write, t: Translator) -> Summa
     told, common = task.shared.told, task.shared.untold
     own = sorted({*range(len(task.units))} - {*told, *common})
     parts = [
-        (write(replace(task, units=[task.units[at] for at in some])), some)
+        (write(replace(task, units=[task.units[at] for at in some], shared=Shared())), some)
         for some in (own, common)
         if some
     ]
     wanted = [part for part in parts if not part[0].irrelevant_because] or parts[:1]
+    wanted.sort(key=lambda part: -IMPORTANCES.index(part[0].response.importance))
     points = [point for summary, some in wanted for point in _points(summary, some)]
     for at, point in enumerate(points):
         if point.source.kind == "story" and point.source.units[0] in common:
             marked = (t.gettext("On other pages too: {text}", text=text) for text in point[:2])
             points[at] = point._replace(headline=next(marked), content=next(marked))
     points.sort(key=lambda point: point.source.kind == "rest")
+    leading = wanted[0][0]
+    verdict = leading.response.verdict
     if told:
-        stories = find_stories([_placeless(task.units[at]) for at in told], t)
+        stories = find_stories([placeless(task.units[at]) for at in told], t)
         headline = t.gettext("Also changed as on other pages")
         text = t.labelled(headline, brief.verdict(stories, brief.quoted(stories, t), t))
         links = [task.page_url] if task.page_url else []
         points.append(_Point(headline, text, links, PointSource(told, 1, True, "rest")))
-    leading = wanted[0][0]
-    verdict = leading.response.verdict
-    if leading.response.importance == "low" and (
-        verdict != points[0].headline or points[0].source.importance == 1
-    ):
-        # Such a verdict says that only trifles changed.
-        verdict = t.gettext("Besides what changed on other pages too: {text}", text=verdict)
+        if leading.response.importance == "low" and stories[0].rank > 2:
+            verdict = text  # Its own would say that only trifles changed.
     failed = next(
         (one.response for one, _ in parts if one.response.error_message), leading.response
     )
@@ -222,21 +228,37 @@ def as_on_all(units: Sequence[ChangeUnit], others: Sequence[ChangeUnit]) -> list
     theirs, common = {edit_of(unit): unit for unit in others}, []
     for unit in units:
         other = theirs.get(edit_of(unit), unit)
-        if _place(unit) != _place(other):
-            unit = _placeless(unit)
-        title = unit.title if unit.title == other.title else None
+        if place_names(unit) != place_names(other):
+            unit = placeless(unit)
         urls = tuple(url for url in unit.urls if url in other.urls)
-        common.append(replace(unit, title=title, urls=urls))
+        common.append(replace(unit, urls=urls))
     return common
 
 
+def with_own_marked(summary: Summary, own: Collection[int], page: str, t: Translator) -> Summary:
+    """A story's brief names its first page where it quotes what not all of the others have."""
+    points, said = _points(summary), summary.response
+    verdict, page = said.verdict, clip(page, _NAME)
+    for at, point in enumerate(points):
+        if point.source.units and all(unit in own for unit in point.source.units):
+            headline, content = (
+                t.gettext("{text} (on “{page}”)", text=text, page=page) for text in point[:2]
+            )
+            verdict = headline if verdict == point.headline else verdict
+            headline = point.headline if point.source.kind == "rest" else headline
+            points[at] = point._replace(headline=headline, content=content)
+    return _retold(summary, points, verdict, importance=said.importance)
+
+
 def borrowed(summary: Summary, units: Sequence[ChangeUnit], task: SummaryTask) -> Summary | None:
-    """The brief of `units`, for the same edit on another page; unless it names the wrong place."""
+    """The brief of `units`, for the same edit on another page; unless it would be wrong there."""
     positions = {edit_of(unit): at for at, unit in enumerate(task.units)}
+    if positions.keys() != {*map(edit_of, units)}:
+        return None
     moved = [positions[edit_of(unit)] for unit in units]
     said = " ".join([summary.response.verdict, *summary.response.content])
     for unit, at in zip(units, moved, strict=True):
-        if any(name and name in said for name in {*_place(unit)} - {*_place(task.units[at])}):
+        if any(name in said for name in {*place_names(unit)} - {*place_names(task.units[at])}):
             return None
     page = [task.page_url] if task.page_url else []
     points = [
@@ -246,12 +268,14 @@ def borrowed(summary: Summary, units: Sequence[ChangeUnit], task: SummaryTask) -
     return _retold(summary, points, summary.response.verdict, raw_response=None)
 
 
-def _placeless(unit: ChangeUnit) -> ChangeUnit:
+def placeless(unit: ChangeUnit) -> ChangeUnit:
     return replace(unit, heading=None, sections=(), lead_in=edit_of(unit).lead_in)
 
 
-def _place(unit: ChangeUnit) -> tuple[str | None, ...]:
-    return unit.heading, unit.lead_in, *unit.sections
+def place_names(unit: ChangeUnit) -> tuple[str, ...]:
+    """Without clause numbers, which differ from page to page."""
+    headings = (unnumbered(one, is_heading=True) for one in (*unit.sections, unit.heading))
+    return tuple(filter(None, (*headings, unit.lead_in)))
 
 
 def _points(summary: Summary, positions: Sequence[int] | None = None) -> list[_Point]:

@@ -40,12 +40,12 @@ def summarize(
     )
 
     def write(part: SummaryTask) -> Summary:
+        if part.shared.told or part.shared.untold:
+            return sites.with_own_edit_first(part, write, Translator(language))
         return _brief(part, language, gateway, clock, checkpoint, meter)
 
     if page_notice(task.notices):
         return sites.of_whole_page(task, write, Translator(language), has_model=bool(gateway))
-    if task.shared.told or task.shared.untold:
-        return sites.with_own_edit_first(task, write, Translator(language))
     return write(task)
 
 

@@ -23,6 +23,8 @@ class SummaryTask:
     """The text behind some of the units' links."""
     notices: Sequence[Notice] = ()
     shared: Shared = field(default_factory=Shared)
+    page_count: int = 1
+    """How many of a site's pages have these units."""
 
     def article_of(self, unit: ChangeUnit) -> str:
         return next((self.articles[url] for url in unit.urls if self.articles.get(url)), "")

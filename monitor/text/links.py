@@ -1,6 +1,8 @@
 """Web addresses written in running text."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from urllib.parse import unquote
 
 from monitor.text.sentences import tidy
@@ -15,6 +17,7 @@ _BARE_ADDRESS = re.compile(
     r"(/[!#-&*-;=?-Z_a-z~]*)?",
     re.IGNORECASE | re.ASCII,
 )
+_TITLE_JOINT = re.compile(r"( (?:[|·•»–—-]|::) | ?｜ ?|[|_])")
 
 
 def find_urls(text: str) -> list[str]:
@@ -40,3 +43,12 @@ def bare_addresses(text: str) -> dict[str, str]:
 def page_name(url: str, title: str | None = None) -> str:
     """What tells a page from the others of its site: its title, or else its path."""
     return tidy(title) or unquote("/" + url.partition("://")[2].partition("/")[2])
+
+
+def own_title(title: str, others: Sequence[str]) -> str:
+    """A page's title, less the parts at its ends that many of the site's `others` have too."""
+    seen = Counter(part for other in others for part in {*_TITLE_JOINT.split(other)[::2]})
+    pieces = _TITLE_JOINT.split(title)
+    many = max(len(others) / 4, 2 if others[1:] else 1)
+    own = [at for at in range(0, len(pieces), 2) if seen[pieces[at]] < many]
+    return "".join(pieces[own[0] : own[-1] + 1]).strip() or title if own else title

@@ -70,6 +70,66 @@ def test_the_same_edit_is_one_story_and_a_page_leads_with_its_own(vendor_on_each
     assert {"▸ The same edit on 5 pages, among them", "▸ terms"} <= set(lines)
 
 
+def test_folding_overlooks_dates_and_the_templates_headings_but_nothing_that_counts(vendor):
+    def show_all(day, clause, days, note):
+        for at, name in enumerate(names):
+            own = f"</p><h2>{headings.get(at, 'Moorings at ' + name[14:])}</h2><p>"
+            vendor.server[f"/legal/{name}"] = policy(
+                f"{name} | Harbour - Ropes",
+                f"Last updated: March {day or at + 1}, 2025",
+                clause,
+                f"{own}We keep these for {days if at < 2 else 30} days.",
+                "Write to us.",
+                note,
+            )
+        before = len(alerts(vendor))
+        next_round(vendor)
+        return sorted(
+            (one["total_pages"], one["summary"]["verdict"]) for one in alerts(vendor)[before:]
+        )
+
+    names = [name_of(number) for number in range(8)]
+    headings = {0: "Webinars", 1: "Retention"}
+    with_channels(vendor, kept={"keywords": ["retention"]}, sued={"keywords": ["arbitration"]})
+    vendor.publish(*names)
+    court, arbitration = "Disputes go to a court.", "Disputes go to binding arbitration."
+    show_all(None, court, 30, "Our office is in Leith.")
+    told = show_all(20, arbitration, 730, "Our office is in Leith.")
+    assert [pages for pages, _ in told] == [1, 1, 8] and "arbitration" in told[2][1]
+    assert "Retention" in told[0][1] and "Webinars" in told[1][1]
+    assert [one["pages"][0]["title"] for one in alerts(vendor, "kept")] == [names[1]]
+    assert [one["total_pages"] for one in alerts(vendor, "sued")] == [8]
+    assert [pages for pages, _ in show_all(21, arbitration, 730, "Our office is in Leith.")] == [8]
+    told = show_all(22, arbitration, 730, "Our office is in Dundee.")
+    assert [pages for pages, _ in told] == [1, 7] and len(alerts(vendor, "kept")) == 2
+    listed = vendor.installation.run("history").stdout
+    assert listed.count("changed  ") == 6 and "vendor  7 pages" in listed
+
+
+def test_a_story_ends_when_it_is_taken_back_and_is_pruned_with_its_last_page(vendor):
+    def show_fee(fee, names):
+        for name in names:
+            vendor.server[f"/legal/{name}"] = policy(name, footer=FEE.format(fee))
+        next_round(vendor)
+        return len(alerts(vendor))
+
+    with_channels(vendor)
+    vendor.installation.configure(retention={"changes": "3d"})
+    vendor.publish(*NAMES)
+    show_fee(20, NAMES)
+    assert [show_fee(30, ["terms"]), show_fee(20, ["terms"]), show_fee(30, ["privacy"])] == [
+        1,
+        2,
+        3,
+    ]
+    vendor.installation.clock.advance(hours=40)
+    assert show_fee(30, ["cookies"]) == 3
+    vendor.installation.clock.advance(hours=40)
+    next_round(vendor)
+    shown = vendor.installation.run("history", "--change", "3").stdout
+    assert "$30" in shown and "one story of 2 pages" in shown and "/legal/cookies" in shown
+
+
 def test_a_late_page_joins_its_story_but_a_later_round_begins_another(vendor):
     with_channels(vendor)
     show(vendor, "Ltd", **dict.fromkeys(NAMES, FEE.format(20)))
@@ -119,19 +179,34 @@ def test_pages_that_come_and_go_are_named_and_many_are_one_alert(vendor):
     assert {"▸ 6 new pages", "• Page gone: terms", "• Page is back: terms"} <= set(lines)
 
 
+def test_pages_that_are_back_tell_their_edits(vendor):
+    with_channels(vendor, sued={"keywords": ["arbitration"]})
+    show(vendor, FEE.format(20))
+    vendor.check()
+    for name in NAMES[:3]:
+        vendor.server[f"/legal/{name}"] = Reply("", 404)
+    next_round(vendor)
+    next_round(vendor)
+    show(vendor, FEE.format(20))
+    for name, text in zip(NAMES, ["", "", "Disputes go to binding arbitration."], strict=False):
+        vendor.server[f"/legal/{name}"] = policy(name, text, footer=FEE.format(90))
+    next_round(vendor)
+    shared, own = sorted(one["summary"]["verdict"] for one in alerts(vendor)[3:])
+    assert shared.startswith("3 pages are back") and "$90" in shared
+    assert own.startswith("Page is back: cookies") and "arbitration" in own
+    assert ["arbitration" in one["summary"]["verdict"] for one in alerts(vendor, "sued")] == [True]
+
+
 def test_a_lesson_on_a_story_holds_for_the_site_and_one_on_a_page_for_that_page(vendor):
     def show_fees(fee, names=NAMES):
         for name in names:
-            vendor.server[f"/legal/{name}"] = policy(
-                name, f"</p><h2>About {name}s</h2><p>", FEE.format(fee)
-            )
+            vendor.server[f"/legal/{name}"] = policy(name, FEE.format(fee))
         return next_round(vendor)
 
     vendor.publish(*NAMES)
     show_fees(20)
     show_fees(30)
     changed = [line for line in vendor.lines if line["change_id"]]
-    assert not any("About" in line["summary"]["verdict"] for line in changed)
     with vendor.installation.runtime() as runtime:
         lesson = mark_noise(runtime, changed[-1]["change_id"])
     assert show_fees(40) == show_fees(50) == {}
