@@ -206,7 +206,8 @@ def test_the_lists_are_bounded_and_the_digest_is_short(start, monkeypatch):
     assert len(kept) == 5 and GAS in kept
     text = as_text(runtime, compose_now(runtime, "morning"))
     assert text.count("•") == 8 and "4 more spots · monitor history --doubtful\n" in text
-    assert [one.check.id for one in history(runtime, "prices", 2, doubtful=True)] == [4, 3]
+    newest, older = (one.result.ignored for one in history(runtime, "prices", 2, doubtful=True))
+    assert (newest, older[0].new) == (tuple(bids(1)), GAS)
 
 
 def test_pruning_leaves_no_row_that_cannot_be_undone_and_takes_nothing_owed(start, clock):

@@ -16,7 +16,7 @@ SHORT = {"snapshots": "1d", "logs": "1d", "changes": "1d"}
 
 def recorded(installation):
     with installation.runtime() as runtime:
-        return [item.check.status for item in history(runtime, None, 100)]
+        return [item.result.status for item in history(runtime, None, 100)]
 
 
 def test_old_records_are_pruned_and_the_baseline_stays(watching, reprice, clock):

@@ -43,7 +43,7 @@ def test_a_released_database_goes_on_working(backup, sqlite_installation, server
     assert [one["changes"][0]["new"][-4:] for one in sent] == ["149.", "139."]
     assert len(server.received("/digest")[0].json()["data"]["changes"]) == 2
     with own.runtime() as runtime:
-        assert history(runtime, "prices", 9)[1].check.ignored[0].reason == "relative time"
+        assert history(runtime, "prices", 9)[1].result.ignored[0].reason == "relative time"
 
 
 def test_a_change_of_schema_0006_opens_everywhere_and_is_found(installation):

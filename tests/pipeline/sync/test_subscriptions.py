@@ -27,7 +27,7 @@ def test_a_removed_subscription_keeps_its_history_and_can_return(watching, site,
     watching.configure(subscriptions=[])
     assert watching.check() == {}
     with watching.runtime() as runtime:
-        statuses = [item.check.status for item in history(runtime, "prices", 10)]
+        statuses = [item.result.status for item in history(runtime, "prices", 10)]
     assert statuses == ["changed", "baseline"]
 
     reprice(99)
