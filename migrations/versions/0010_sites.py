@@ -1,5 +1,6 @@
 """A site's pages, which are rows of `subscriptions` that bear the site's name."""
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
@@ -19,6 +20,7 @@ def upgrade() -> None:
     _add_stories()
     _add_reviews()
     _add_outages()
+    _add_untold_checks()
 
 
 def _add_archive() -> None:
@@ -119,22 +121,46 @@ def _add_outages() -> None:
         sa.Column("started_at", sa.DateTime(), nullable=False),
         sa.Column("ended_at", sa.DateTime(), nullable=False, index=True),
         sa.Column("error", sa.Text()),
-        sa.Column("late_checks", sa.Integer(), nullable=False),
-        sa.Column("spacing", sa.BigInteger()),
+        sa.Column("former_url", sa.Text()),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_outages_subscription", "outages", ["subscription_id", "ended_at"])
     op.bulk_insert(outages, list(_logged_outages()))
+    for name in ("pruned_before", "unrecorded_until"):
+        op.add_column("installation", sa.Column(name, sa.DateTime()))
+    op.execute(
+        "UPDATE installation SET unrecorded_until = (SELECT max(checked_at) FROM subscriptions)"
+    )
+
+
+def _add_untold_checks() -> None:
+    subscription = sa.ForeignKey("subscriptions.id", ondelete="CASCADE")
+    op.create_table(
+        "untold_checks",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("subscription_id", ID, subscription, nullable=False, index=True),
+        sa.Column("checked_at", sa.DateTime(), nullable=False, index=True),
+        sqlite_autoincrement=True,
+    )
+    # Why a capture was no change is not known any more, so each of them counts.
+    op.execute(
+        """
+        INSERT INTO untold_checks (subscription_id, checked_at)
+        SELECT subscription_id, taken_at FROM snapshots
+        WHERE id NOT IN (SELECT min(id) FROM snapshots GROUP BY subscription_id)
+            AND NOT EXISTS (SELECT 1 FROM changes WHERE new_snapshot_id = snapshots.id)
+        """
+    )
 
 
 def _logged_outages() -> Iterator[dict[str, Any]]:
     """The runs of failed checks, except those that still go on.
 
     A good check that found nothing new was not logged. So a run is taken to last while checks
-    follow as retries do: within an hour, or after twice the wait before.
+    follow as retries do (within an hour, or after twice the wait before), or as scheduled.
     """
     query = sa.text(
-        "SELECT c.subscription_id, c.checked_at, c.status, c.error"
+        "SELECT c.subscription_id, c.checked_at, c.status, c.error, s.schedule_key"
         " FROM checks c JOIN subscriptions s ON s.id = c.subscription_id"
         " WHERE (s.failing_since IS NULL OR c.checked_at < s.failing_since)"
         " AND s.id IN (SELECT subscription_id FROM checks WHERE status = 'failed')"
@@ -142,8 +168,8 @@ def _logged_outages() -> Iterator[dict[str, Any]]:
     ).columns(checked_at=sa.DateTime())
     run: dict[str, Any] = {}
     wait = timedelta()
-    for own, at, status, error in op.get_bind().execute(query):
-        longest = max(timedelta(hours=1), 2 * wait) * 1.1
+    for own, at, status, error, schedule in op.get_bind().execute(query):
+        longest = max(timedelta(hours=1), 2 * wait, _interval(schedule)) * 1.1
         if run and run["subscription_id"] == own and at - run["ended_at"] <= longest:
             wait = at - run["ended_at"]
             run |= {"ended_at": at, "error": error or run["error"]}
@@ -153,7 +179,15 @@ def _logged_outages() -> Iterator[dict[str, Any]]:
             yield run
         run, wait = {}, timedelta()
         if status == "failed":
-            run = {"subscription_id": own, "cause": "failed", "error": error, "late_checks": 0}
+            run = {"subscription_id": own, "cause": "failed", "error": error}
             run |= {"started_at": at, "ended_at": at}
     if run:
         yield run
+
+
+def _interval(schedule: str) -> timedelta:
+    """Of "every 1d12h". Any other schedule is taken to be daily."""
+    if not schedule.startswith("every "):
+        return timedelta(days=1)
+    units = {"d": "days", "h": "hours"}
+    return timedelta(**{units[unit]: int(n) for n, unit in re.findall(r"(\d+)([dh])", schedule)})

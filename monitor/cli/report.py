@@ -30,6 +30,7 @@ def report(
     from monitor.history.report import plan_report
     from monitor.text.translation import Translator
     from monitor.web.pages.report.files import MEDIA_TYPES, write_report
+    from monitor.web.pages.report.wording import limits_of
 
     kind = next((kind for kind in MEDIA_TYPES if output.suffix.lower() == f".{kind}"), None)
     if kind is None:
@@ -43,5 +44,7 @@ def report(
                 write_report(runtime, planned, kind, t, file)
         except OSError as error:
             raise UsageError(f"cannot write {output}: {error.strerror}") from None
+    for _, limit in limits_of(t, planned):
+        say(limit)
     changes, gaps = counted(len(planned.heads), "change"), counted(len(planned.gaps), "period")
     say(f"Wrote {output}: {changes}, and {gaps} without checks.")

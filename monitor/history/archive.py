@@ -17,18 +17,19 @@ from monitor.content.site.addresses import key_of
 from monitor.domain.document import Document, Rules
 from monitor.domain.errors import NotFoundError, UsageError, no_such
 from monitor.history.period import whole_day
-from monitor.pipeline.outages import is_watched
+from monitor.pipeline.outages import open_outages
 from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
 from monitor.store.archive import Archive, CaptureMark, ChangeMark, Step
 from monitor.store.database import Transaction
 from monitor.store.outages import Outage, Outages
+from monitor.store.report import Reporting
 from monitor.store.subscriptions import SubscriptionState
 from monitor.text.translation import Translator
 
 Missing = Literal["too_early", "gone", "pruned"]
 
-_MOST_OF_A_DAY = 200
+_MOST_LISTED = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +100,8 @@ class Version:
     outage: Outage | None
     """The one that `at` lies in."""
     gone_since: datetime | None
-    is_watched: bool
-    """Today: neither paused nor removed, nor left out of its site."""
+    moved_at: datetime | None
+    """When another address was first put in the place of the one that `earlier` is from."""
 
     @property
     def replaced_at(self) -> datetime | None:
@@ -118,8 +119,8 @@ class Version:
     @property
     def is_uncertain(self) -> bool:
         """Whether there is a known reason why the page may have differed at `at`."""
-        is_unwatched = not self.is_watched and (self.confirmed_at or self.at) < self.at
-        return self.may_be_outdated or self.outage is not None or is_unwatched
+        has_moved = self.moved_at is not None and self.moved_at < self.at
+        return self.may_be_outdated or self.outage is not None or has_moved
 
     @property
     def confirmed_at(self) -> datetime | None:
@@ -173,9 +174,9 @@ def pages_of(runtime: Runtime, state: SubscriptionState) -> list[SubscriptionSta
 def versions_at(
     runtime: Runtime, pages: Iterable[SubscriptionState], at: datetime
 ) -> list[Version]:
-    entries = runtime.catalog.entries
+    entries, now = runtime.catalog.entries, runtime.clock.now()
     with runtime.database.read() as tx:
-        return [_version(tx, page, entries.get(page.name), at) for page in pages]
+        return [_version(tx, page, entries.get(page.name), at, now) for page in pages]
 
 
 def capture_at(runtime: Runtime, page: SubscriptionState, at: datetime) -> tuple[Version, Capture]:
@@ -187,11 +188,25 @@ def capture_at(runtime: Runtime, page: SubscriptionState, at: datetime) -> tuple
 
 
 def changes_on_the_day(runtime: Runtime, page: SubscriptionState, at: datetime) -> list[ChangeMark]:
-    """Oldest first."""
     zone = runtime.settings.zone
+    return changes_between(runtime, page, *whole_day(at.astimezone(zone).date(), zone))
+
+
+def changes_between(
+    runtime: Runtime, page: SubscriptionState, first: datetime, last: datetime
+) -> list[ChangeMark]:
+    """Oldest first. Of very many, the latest."""
     with runtime.database.read() as tx:
-        day = whole_day(at.astimezone(zone).date(), zone)
-        return tx.of(Archive).changes(page.id, *day, _MOST_OF_A_DAY, newest_first=True)[::-1]
+        return tx.of(Archive).changes(page.id, first, last, _MOST_LISTED, newest_first=True)[::-1]
+
+
+def pruned_before(runtime: Runtime, since: datetime) -> datetime | None:
+    """Set if `since` lies further back than changes are kept, or once were."""
+    with runtime.database.read() as tx:
+        pruned = tx.of(Reporting).limits().pruned_before
+    kept = runtime.settings.retention.changes
+    end = max(pruned or since, runtime.clock.now() - kept if kept else since)
+    return end if end > since else None
 
 
 def changed_between(
@@ -233,15 +248,22 @@ def what_it_proves(version: Version, t: Translator) -> str:
         return t.gettext(
             "A later capture may have been pruned, so the page may have differed by then."
         )
-    if version.outage and version.outage.ended_at:
+    outage, moved_at = version.outage, version.moved_at
+    if outage and outage.ended_at:
         return t.gettext(
             "No check read the page from {start} to {end}, so it may have differed then.",
-            start=t.exact_time(version.outage.started_at),
-            end=t.exact_time(version.outage.ended_at),
+            start=t.exact_time(outage.started_at),
+            end=t.exact_time(outage.ended_at),
         )
-    if version.replaced_at and not version.outage:
+    if moved_at and not outage:
         return t.gettext(
-            "It had this text at every check before {time}.", time=t.exact_time(version.replaced_at)
+            "It had this text at every check from then until {time}, when the address was changed.",
+            time=t.exact_time(moved_at),
+        )
+    if version.replaced_at and not outage:
+        return t.gettext(
+            "It had this text at every check from then until {time}, when it differed.",
+            time=t.exact_time(version.replaced_at),
         )
     if version.confirmed_at:
         return t.gettext(
@@ -254,7 +276,7 @@ def what_it_proves(version: Version, t: Translator) -> str:
 
 
 def _version(
-    tx: Transaction, page: SubscriptionState, entry: Entry | None, at: datetime
+    tx: Transaction, page: SubscriptionState, entry: Entry | None, at: datetime, now: datetime
 ) -> Version:
     archive = tx.of(Archive)
     earlier, later = archive.captures_around(page.id, at)
@@ -268,12 +290,16 @@ def _version(
     elif _was_replaced(earlier, before, at):
         missing = "pruned"
     capture_id = earlier.id if earlier and not missing else None
-    outage = tx.of(Outages).at(page.id, at)
-    if page.failing_since and page.failing_since <= at:
-        outage = Outage(page.id, "failed", page.failing_since, None)
-    watched = entry is not None and not entry.subscription.paused and is_watched(page)
+    outages = tx.of(Outages)
+    latest = (one._replace(ended_at=None) for one in open_outages(page, entry, now))
+    around = [*outages.at(page.id, at), *(one for one in latest if one.started_at <= at)]
+    # A page that is no longer watched was still read by its last check.
+    outage = next((one for one in around if one.cause != "removed" or one.started_at < at), None)
+    moves = outages.moves(earlier.taken_at + timedelta.resolution, page.id) if earlier else []
+    ends = (one.started_at for one in moves if not later or one.started_at <= later.taken_at)
+    moved_at = next(ends, None)
     return Version(
-        page, at, capture_id, missing, earlier, later, before, after, outage, gone_since, watched
+        page, at, capture_id, missing, earlier, later, before, after, outage, gone_since, moved_at
     )
 
 

@@ -1,121 +1,144 @@
 """The periods in which pages were not checked, with those that many pages share as one."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import NamedTuple
 
 from monitor.pipeline.outages import GRACE, open_outages
 from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
-from monitor.store.outages import Outage, Outages
+from monitor.store.outages import Cause, Outage, Outages
 from monitor.store.subscriptions import SubscriptionState
 
-Reason = Literal["failed", "missed", "seldom", "removed"]
-"""`seldom`: checks ran, each long after it was due. `removed`: it is no longer watched."""
+
+class Part(NamedTuple):
+    page: SubscriptionState
+    """With the address that it had then."""
+    outage: Outage
+    late_checks: int = 0
+    """Those that did run, where it stands for several `missed` outages in a row."""
 
 
 @dataclass(frozen=True, slots=True)
 class Gap:
     """One event, as each page met it: a site that was down, or a stop of the service."""
 
-    reason: Reason
-    parts: list[tuple[SubscriptionState, Outage]]
+    parts: list[Part]
     """The earliest first."""
+    new_url: str | None = None
+    """For a move."""
+
+    @property
+    def cause(self) -> Cause:
+        return self.parts[0].outage.cause
 
     @property
     def pages(self) -> list[SubscriptionState]:
-        return [page for page, _ in self.parts]
+        return [part.page for part in self.parts]
 
     @property
     def started_at(self) -> datetime:
-        return self.parts[0][1].started_at
+        return self.parts[0].outage.started_at
 
     @property
     def ended_at(self) -> datetime | None:
         """None while it goes on."""
-        return max((one.ended_at for _, one in self.parts if one.ended_at), default=None)
+        return max(filter(None, (part.outage.ended_at for part in self.parts)), default=None)
 
     @property
     def error(self) -> str:
-        return Counter(one.error or "" for _, one in self.parts).most_common(1)[0][0]
+        return self.parts[0].outage.error or ""
 
     @property
     def late_checks(self) -> int:
-        return min(one.late_checks for _, one in self.parts)
+        return min(part.late_checks for part in self.parts)
 
     def by_name(self) -> dict[str, "Gap"]:
         own: dict[str, Gap] = {}
-        for page, outage in self.parts:
-            own.setdefault(page.name, Gap(self.reason, [])).parts.append((page, outage))
+        for part in self.parts:
+            own.setdefault(part.page.name, Gap([], self.new_url)).parts.append(part)
         return own
 
 
-def list_gaps(
+def unchecked(
     runtime: Runtime, states: Sequence[SubscriptionState], since: datetime, until: datetime
-) -> list[Gap]:
-    """Those that reach into the period, oldest first."""
+) -> list[Outage]:
+    """The outages that reach into the period, oldest first, with those that still go on."""
     now, entries = runtime.clock.now(), runtime.catalog.entries
-    by_id = {state.id: state for state in states}
+    ids = {state.id for state in states}
     with runtime.database.read() as tx:
-        outages = [
-            one for one in tx.of(Outages).within(since, until) if one.subscription_id in by_id
-        ]
+        found = [one for one in tx.of(Outages).within(since, until) if one.subscription_id in ids]
     for state in states:
-        outages += _latest(state, entries.get(state.name), now)
-    outages = [one for one in outages if one.started_at <= until and (one.ended_at or now) >= since]
-    alike = defaultdict(list)
-    for one in sorted(_unrepeated(outages, by_id, now), key=lambda one: one.started_at):
-        state = by_id[one.subscription_id]
-        reason, entry = _reason(one, state), entries.get(state.name)
-        # A failure is its subscription's own, but a stop of the service is common to all.
-        owner = state.name if reason in ("failed", "removed") else None
-        alike[reason, owner, _round(entry, now)].append(one)
-    gaps = [
-        Gap(reason, [(by_id[one.subscription_id], one) for one in together])
-        for (reason, _, slack), some in alike.items()
-        for together in _together(some, slack)
-    ]
+        found += open_outages(state, entries.get(state.name), now)
+    found = [one for one in found if one.started_at <= until and (one.ended_at or now) >= since]
+    return sorted(found, key=lambda one: one.started_at)
+
+
+def as_it_was(page: SubscriptionState, moves: Sequence[Outage], at: datetime) -> SubscriptionState:
+    """With the address that was watched then. `moves` are the page's own, oldest first."""
+    move = next((one for one in moves if one.started_at > at), None)
+    return page._replace(url=move.former_url or "") if move else page
+
+
+def list_gaps(
+    runtime: Runtime,
+    states: Sequence[SubscriptionState],
+    outages: Sequence[Outage],
+    moves: Mapping[int, list[Outage]],
+    until: datetime,
+) -> list[Gap]:
+    """Oldest first."""
+    now, entries = runtime.clock.now(), runtime.catalog.entries
+    by_page, alike, gaps = defaultdict(list), defaultdict(list), []
+    for one in outages:
+        by_page[one.subscription_id].append(one)
+    for state in states:
+        own, own_moves = by_page[state.id], moves.get(state.id, [])
+        slack = _round(entries.get(state.name), now) if own else GRACE
+        own = [one for one in own if not _repeats(one, by_page[state.site_id or 0], now)]
+        for one, late_checks in _with_late_checks(own, slack):
+            # A failure is its subscription's own, but a stop of the service is common to all.
+            owner = None if one.cause == "missed" else state.name
+            why = state.standing if one.cause == "removed" else one.error
+            part = Part(as_it_was(state, own_moves, one.started_at), one, late_checks)
+            alike[one.cause, owner, why, bool(late_checks), slack].append(part)
+        for one in own_moves:
+            if one.started_at <= until:
+                part = Part(state._replace(url=one.former_url or ""), one)
+                gaps.append(Gap([part], as_it_was(state, own_moves, one.started_at).url))
+    for (*_, slack), parts in alike.items():
+        gaps += map(Gap, _together(sorted(parts, key=lambda one: one.outage.started_at), slack))
     return sorted(gaps, key=lambda gap: gap.started_at)
 
 
-def _latest(state: SubscriptionState, entry: Entry | None, now: datetime) -> list[Outage]:
-    """Those that no check has ended, and that are therefore not stored."""
-    if state.active and entry:
-        return open_outages(state, entry, now)
-    last = state.checked_at
-    if state.active or last is None or state.site_id:
-        return []
-    unwatched = Outage(state.id, "missed", last, None)
-    if state.failing_since is None:
-        return [unwatched]
-    return [Outage(state.id, "failed", state.failing_since, last, state.error), unwatched]
+def _repeats(one: Outage, of_site: Sequence[Outage], now: datetime) -> bool:
+    """While a site as a whole fails or is removed, its pages go unchecked for that reason."""
+    return any(
+        site.started_at - GRACE <= one.started_at
+        and (one.ended_at or now) <= (site.ended_at or now) + GRACE
+        for site in of_site
+    )
 
 
-def _reason(outage: Outage, state: SubscriptionState) -> Reason:
-    if outage.ended_at is None and not state.active:
-        return "removed"
-    return "seldom" if outage.late_checks else outage.cause
-
-
-def _unrepeated(
-    outages: list[Outage], states: Mapping[int, SubscriptionState], now: datetime
-) -> list[Outage]:
-    """While a site as a whole fails, its pages go unchecked for that reason and no other."""
-    failures = defaultdict(list)
+def _with_late_checks(outages: Sequence[Outage], slack: timedelta) -> Iterator[tuple[Outage, int]]:
+    """Checks that keep coming about equally late, as from a daily cron job, make one period."""
+    runs: list[list[Outage]] = []
     for one in outages:
-        if one.cause == "failed":
-            failures[one.subscription_id].append(one)
-    return [
-        one
-        for one in outages
-        if not any(
-            site.started_at - GRACE <= one.started_at
-            and (one.ended_at or now) <= (site.ended_at or now) + GRACE
-            for site in failures[states[one.subscription_id].site_id or 0]
-        )
-    ]
+        if one.cause != "missed":
+            yield one, 0
+        elif runs and _goes_on(runs[-1][-1], one, slack):
+            runs[-1].append(one)
+        else:
+            runs.append([one])
+    yield from ((run[0]._replace(ended_at=run[-1].ended_at), len(run) - 1) for run in runs)
+
+
+def _goes_on(first: Outage, later: Outage, slack: timedelta) -> bool:
+    if not (first.ended_at and later.ended_at) or later.started_at - first.ended_at > slack:
+        return False
+    return 2 / 3 <= (later.ended_at - later.started_at) / (first.ended_at - first.started_at) <= 1.5
 
 
 def _round(entry: Entry | None, now: datetime) -> timedelta:
@@ -126,23 +149,23 @@ def _round(entry: Entry | None, now: datetime) -> timedelta:
     return max(GRACE, entry.schedule.next_after(slot) - slot)
 
 
-def _together(outages: list[Outage], slack: timedelta) -> Iterator[list[Outage]]:
+def _together(parts: list[Part], slack: timedelta) -> Iterator[list[Part]]:
     """Those of different pages that began together, overlapped, and ended together."""
-    begun: list[dict[int, Outage]] = []
-    for one in outages:
-        while begun and one.started_at - _first(begun[0]).started_at > slack:
+    begun: list[dict[int, Part]] = []
+    for part in parts:
+        while begun and part.outage.started_at - _first(begun[0]).started_at > slack:
             yield list(begun.pop(0).values())
         for group in begun:
-            if one.subscription_id not in group and _ends_with(_first(group), one, slack):
-                group[one.subscription_id] = one
+            if part.page.id not in group and _ends_with(_first(group), part.outage, slack):
+                group[part.page.id] = part
                 break
         else:
-            begun.append({one.subscription_id: one})
+            begun.append({part.page.id: part})
     yield from (list(group.values()) for group in begun)
 
 
-def _first(group: dict[int, Outage]) -> Outage:
-    return next(iter(group.values()))
+def _first(group: dict[int, Part]) -> Outage:
+    return next(iter(group.values())).outage
 
 
 def _ends_with(first: Outage, later: Outage, slack: timedelta) -> bool:

@@ -1,5 +1,6 @@
 """Dates, times and ages, as people give them to look into the history."""
 
+import calendar
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -7,13 +8,15 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from monitor.config.times import parse_duration
 from monitor.domain.errors import InvalidEntryError
+from monitor.text.dates import take_dates
 
 _EXPECTED = "expected a date such as 2026-01-31, a time such as 2026-01-31T14:30, or 7d"
-_WRITTEN = re.compile(
-    r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?"
-    r"(?:[t ]?(?<!\d)(?P<hour>\d\d?)(?P<rest>:\d\d(?P<second>:\d\d(?P<fraction>[.,]\d+)?)?)"
-    r"(?: ?(?P<utc>z|utc)|(?: ?(?P<sign>[+-])| )(?P<offset>\d\d(?::?\d\d)?))?)?"
+_CLOCK = re.compile(
+    r"(?:t|,? (?:at )?|(?<=[日号]))(?P<hour>\d\d?)"
+    r"(?P<rest>:\d\d(?P<second>:\d\d(?P<fraction>[.,]\d+)?)?)(?: ?(?P<utc>z|utc))?"
+    r"(?:(?: ?(?P<sign>[+-])| )(?P<offset>\d\d?)(?::?(?P<minutes>\d\d))?)?$"
 )
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?:周|星期)[一二三四五六日]")
 _DAYS_AGO = {"today": 0, "今天": 0, "yesterday": 1, "昨天": 1}
 
 
@@ -67,29 +70,44 @@ def _span(text: str, now: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
     word = text.lower()
     if word in _DAYS_AGO:
         return whole_day(now.astimezone(zone).date() - timedelta(days=_DAYS_AGO[word]), zone)
-    if written := _WRITTEN.fullmatch(re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", word)):
-        return _written_span(written, zone)
+    word = re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", _WEEKDAY.sub("", word))
+    clock = _CLOCK.search(word)
+    if days := _days(word[: clock.start()] if clock else word):
+        if clock is None:
+            return whole_day(days[0], zone)[0], whole_day(days[1], zone)[1]
+        if days[0] == days[1]:
+            return _time_span(days[0], clock, zone)
     moment = now if word == "now" else now - _age(text)
     return moment, moment
 
 
-def _written_span(written: re.Match[str], zone: tzinfo) -> tuple[datetime, datetime]:
-    year, month, day = (int(written[part]) for part in ("year", "month", "day"))
-    if not 1900 <= year < 9999:
+def _days(text: str) -> tuple[date, date] | None:
+    """The first and last day of the one day or month that all of `text` names, with its year."""
+    if not re.search(r"\d{4}", text):
+        return None
+    # In running text, "may" and "march" are months only with a capital.
+    mentions, rest = take_dates(text.replace("ma", "Ma"), loose=True)
+    if len(mentions) != 1 or rest.strip(" ;") or len(mentions[0].readings) != 1:
+        return None
+    ((year, month, day),) = mentions[0].readings
+    if not (year and 1900 <= year < 9999 and str(year) in text):
         raise ValueError("the year must be from 1900 to 9998")
-    try:
-        on = date(year, month, day)
-    except ValueError:
-        raise ValueError(f"there is no day {year}-{month:02}-{day:02}") from None
-    if not written["hour"]:
-        return whole_day(on, zone)
-    # In a URL, a + that was not escaped arrives as a space.
-    offset = f"{written['sign'] or '+'}{written['offset']}" if written["offset"] else ""
+    last = calendar.monthrange(year, month)[1]
+    if day is not None and not 1 <= day <= last:
+        raise ValueError(f"there is no day {year}-{month:02}-{day:02}")
+    return date(year, month, day or 1), date(year, month, day or last)
+
+
+def _time_span(on: date, written: re.Match[str], zone: tzinfo) -> tuple[datetime, datetime]:
+    offset = "Z" if written["utc"] else ""
+    if written["offset"]:
+        # In a URL, a + that was not escaped arrives as a space.
+        offset = f"{written['sign'] or '+'}{written['offset']:0>2}:{written['minutes'] or '00'}"
     try:
         clock = time.fromisoformat(f"{written['hour']:0>2}{written['rest']}{offset}")
     except ValueError:
         raise ValueError("a time of day or an offset runs from 00:00 to 23:59") from None
-    first = datetime.combine(on, clock, UTC if written["utc"] else clock.tzinfo or zone)
+    first = datetime.combine(on, clock, clock.tzinfo or zone)
     if written["fraction"]:
         return first, first
     second = first.second if written["second"] else 59

@@ -3,23 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from monitor.config.hints import unknown_name
 from monitor.domain.changes import edit_of, page_notice
-from monitor.history.archive import Capture, read_capture
+from monitor.domain.errors import InvalidEntryError
+from monitor.history.archive import Capture, pruned_before, read_capture
 from monitor.history.inbox import InboxFilter, all_ids, names_within
 from monitor.history.log import find_subscriptions
-from monitor.history.outages import Gap, list_gaps
+from monitor.history.outages import Gap, list_gaps, unchecked
+from monitor.history.quiet import EVER, QuietPage, quiet_pages
 from monitor.history.tags import all_tags
 from monitor.history.timeline import one_subscription
 from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
 from monitor.store.inbox import Inbox, InboxItem
+from monitor.store.outages import Outages
 from monitor.store.report import ChangeHead, Reporting
 from monitor.store.subscriptions import SubscriptionState
-
-_EVER = datetime(1900, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +43,6 @@ class Section:
 
 
 @dataclass(frozen=True, slots=True)
-class QuietPage:
-    state: SubscriptionState
-    added_at: datetime | None
-    """Given if it was not yet watched when the period began."""
-    has_gap: bool
-
-
-@dataclass(frozen=True, slots=True)
 class Report:
     only: InboxFilter
     subject: SubscriptionState | None
@@ -57,6 +50,8 @@ class Report:
     until: datetime
     pruned_before: datetime | None
     """Set if the period reaches back further than changes are kept."""
+    unrecorded_until: datetime | None
+    """Set if it reaches back to a release that recorded no outages."""
     sections: list[Section]
     gaps: list[Gap]
     quiet_pages: list[QuietPage]
@@ -85,7 +80,9 @@ def plan_report(runtime: Runtime, only: InboxFilter) -> Report:
         only = replace(only, names=tuple(state.name for state in named))
     subject = one_subscription(runtime, only.subscription_id) if only.subscription_id else None
     now, names = runtime.clock.now(), names_within(runtime, only)
-    since, until = only.period.since or _EVER, min(only.period.until or now, now)
+    since, until = only.period.since or EVER, min(only.period.until or now, now)
+    if since > now:
+        raise InvalidEntryError([("since", "is in the future, so there is nothing to report")])
     listed = replace(only, period=replace(only.period, until=until), every_page=True)
     ids = sorted(change_id for some in all_ids(runtime, listed) for change_id in some)
     with runtime.database.read() as tx:
@@ -93,28 +90,23 @@ def plan_report(runtime: Runtime, only: InboxFilter) -> Report:
         heads, counts = reporting.heads(ids), reporting.change_counts(since, until)
         added_at = reporting.added_at(only.subscription_id, names)
         states = tx.subscriptions.by_ids(list(added_at))
+        unrecorded, moves = reporting.limits().unrecorded_until, defaultdict(list)
+        for move in tx.of(Outages).moves(since):
+            moves[move.subscription_id].append(move)
     is_chosen = names is not None or subject is not None
     watched = [
         state
         for state in states
         if added_at[state.id] <= until
-        and (state.active or is_chosen or (state.checked_at or _EVER) > since)
+        and (state.active or is_chosen or (state.checked_at or EVER) > since)
     ]
-    gaps = list_gaps(runtime, watched, since, until)
-    with_gaps = {page.id for gap in gaps for page in gap.pages}
-    quiet = [
-        QuietPage(
-            one,
-            added_at[one.id] if added_at[one.id] > since else None,
-            not with_gaps.isdisjoint((one.id, one.site_id)),
-        )
-        for one in sorted(_pages(watched), key=lambda one: (one.name.casefold(), one.url))
-        if one.id not in counts
-    ]
-    kept = runtime.settings.retention.changes
-    pruned_before = now - kept if kept and now - kept > since else None
+    outages, pruned = unchecked(runtime, watched, since, until), pruned_before(runtime, since)
+    gaps = list_gaps(runtime, watched, outages, moves, until)
+    pages = [one for one in _pages(watched) if one.id not in counts]
+    quiet = quiet_pages(runtime, pages, outages, moves, pruned or since, until)
+    unrecorded = unrecorded if unrecorded and unrecorded > (pruned or since) else None
     sections = _sections(states, heads, counts)
-    return Report(only, subject, now, until, pruned_before, sections, gaps, quiet)
+    return Report(only, subject, now, until, pruned, unrecorded, sections, gaps, quiet)
 
 
 def _pages(states: Sequence[SubscriptionState]) -> list[SubscriptionState]:

@@ -11,23 +11,24 @@ from monitor.store.subscriptions import SubscriptionState
 GRACE = timedelta(hours=1)
 
 
-def open_outages(state: SubscriptionState, entry: Entry, now: datetime) -> list[Outage]:
+def open_outages(state: SubscriptionState, entry: Entry | None, now: datetime) -> list[Outage]:
     """The schedule is asked, and not `due_at`, which a pause clears and a restart moves."""
+    last, is_site = state.checked_at, state.standing == "site"
+    # An address of a site that never gave a page has no history.
+    if last is None or (state.site_id and state.baseline_id is None):
+        return []
     found = []
-    is_site = state.standing == "site"
     # A site's pages have outages of their own. The site has one when no round could be made.
     if state.failing_since and (state.status == "failed" or not is_site):
         found.append(Outage(state.id, "failed", state.failing_since, None, state.error))
-    if state.checked_at and now - state.checked_at > GRACE and not is_site:
-        due_at = entry.schedule.next_after(state.checked_at)
+    if entry is None or not state.active or state.standing in ("excluded", "waiting"):
+        ended = (one._replace(ended_at=last) for one in found)
+        return [*ended, Outage(state.id, "removed", last, None)]
+    if now - last > GRACE and not is_site:
+        due_at = entry.schedule.next_after(last)
         if now - due_at > GRACE + (entry.subscription.jitter or timedelta()):
             found.append(Outage(state.id, "missed", due_at, None))
-    return found if found and is_watched(state) else []
-
-
-def is_watched(state: SubscriptionState) -> bool:
-    """Of a site's addresses, only the pages that it has read and still has."""
-    return state.site_id is None or (state.standing == "watched" and state.baseline_id is not None)
+    return found
 
 
 def ended_outages(
@@ -38,7 +39,7 @@ def ended_outages(
     return [
         outage._replace(ended_at=after.checked_at)
         for outage in open_outages(before, entry, after.checked_at)
-        if outage.cause == "missed" or not after.failures
+        if outage.cause != "failed" or not after.failures
     ]
 
 
@@ -46,7 +47,4 @@ def record_outages(
     tx: Transaction, before: SubscriptionState, after: SubscriptionState, entry: Entry
 ) -> None:
     for outage in ended_outages(before, after, entry):
-        if outage.cause == "missed" and before.checked_at:
-            tx.of(Outages).add_missed(outage, before.checked_at)
-        else:
-            tx.of(Outages).add(outage)
+        tx.of(Outages).add(outage)

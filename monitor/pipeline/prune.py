@@ -14,8 +14,8 @@ _SHORTEST_USAGE_LOG = timedelta(days=2)
 def prune(runtime: Runtime) -> None:
     keep, now = runtime.settings.retention, runtime.clock.now()
     steps: list[tuple[Callable[[Retention, datetime], int], timedelta | None]] = [
+        (Retention.prune_coverage, keep.changes),
         (Retention.prune_changes, keep.changes),
-        (Retention.prune_outages, keep.changes),
         (Retention.prune_logs, keep.logs),
         (Retention.prune_model_calls, keep.logs and max(keep.logs, _SHORTEST_USAGE_LOG)),
     ]

@@ -149,7 +149,7 @@ def _record_one(
     runtime: Runtime, tx: Transaction, finding: Finding, state: SubscriptionState
 ) -> CheckResult | None:
     claim, now = finding.claim, runtime.clock.now()
-    more = {} if finding.memory is None else {"memory": finding.memory}
+    more: dict[str, Any] = {} if finding.memory is None else {"memory": finding.memory}
     more |= finding.on_site.columns if finding.on_site else {}
     try:
         tx.leases(Work.CHECK).finish(claim.lease, **_columns(state), **more)
@@ -163,6 +163,8 @@ def _record_one(
     _record_tracking(tx, finding, state, now)
     if state.standing != "site":
         record_outages(tx, claim.state, state, claim.entry)
+    if finding.verdict.is_untold or (more.get("standing") == "gone" and not change_id):
+        tx.checks.add_untold(state.id, now)
     # An address that never gave a page has no history, so that it can be forgotten.
     has_history = not state.site_id or state.baseline_id or change_id
     if finding.verdict.status != "unchanged" and has_history and _is_told(finding):

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, union
 
 from monitor.domain.changes import Notice
 from monitor.store.repository import Repository, within
 from monitor.store.subscriptions import belongs_to
-from monitor.store.tables import changes, inbox_items, snapshots
+from monitor.store.tables import changes, inbox_items, snapshots, untold_checks
 
 
 class CaptureMark(NamedTuple):
@@ -74,11 +74,20 @@ class Archive(Repository):
         return [ChangeMark(*row) for row in self._connection.execute(query.limit(limit))]
 
     def pages_changed(self, site_id: int, since: datetime, until: datetime) -> set[int]:
-        item = inbox_items.c
-        query = select(item.subscription_id).where(
-            belongs_to(item.subscription_id, site_id), *within(item.detected_at, since, until)
+        """Told or not. A page that was first read then counts too."""
+        first = (
+            select(snapshots.c.subscription_id, func.min(snapshots.c.taken_at).label("at"))
+            .where(belongs_to(snapshots.c.subscription_id, site_id))
+            .group_by(snapshots.c.subscription_id)
+            .subquery()
         )
-        return set(self._connection.scalars(query.distinct()))
+        times = (inbox_items.c.detected_at, untold_checks.c.checked_at, first.c.at)
+        queries = (
+            select(page).where(belongs_to(page, site_id), at.between(since, until))
+            for at in times
+            for page in [at.table.c.subscription_id]
+        )
+        return set(self._connection.scalars(union(*queries)))
 
     def steps_to(self, snapshot_ids: Sequence[int]) -> dict[int, Step]:
         c, other = snapshots.c, snapshots.alias().c

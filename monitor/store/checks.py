@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, exists, func, select
 from monitor.domain.changes import CheckStatus, Ignored
 from monitor.store.repository import Repository, batches, decode, encode, within
 from monitor.store.subscriptions import belongs_to
-from monitor.store.tables import checks, inbox_items, subscriptions
+from monitor.store.tables import checks, inbox_items, subscriptions, untold_checks
 
 _c = checks.c
 _IgnoredList = tuple[Ignored, ...]
@@ -62,6 +62,9 @@ class Checks(Repository):
             ignored_count=len(ignored),
             ignored=encode(_IgnoredList, tuple(ignored)) if ignored else [],
         )
+
+    def add_untold(self, subscription_id: int, at: datetime) -> None:
+        self._insert(untold_checks, subscription_id=subscription_id, checked_at=at)
 
     def latest(
         self,

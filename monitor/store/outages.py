@@ -2,16 +2,18 @@
 the subscription's state.
 """
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from monitor.store.repository import Repository, within
 from monitor.store.tables import outages
 
-Cause = Literal["failed", "missed"]
-"""`missed`: no check ran though one was due, as during a pause or while the service was down."""
+Cause = Literal["failed", "missed", "moved", "removed"]
+"""`missed`: no check ran though one was due, as during a pause or while the service was down.
+`moved`: the moment at which another address took its place. `removed`: it is no longer watched.
+"""
 
 _c = outages.c
 
@@ -23,37 +25,23 @@ class Outage(NamedTuple):
     ended_at: datetime | None
     error: str | None = None
     """The last one."""
-    late_checks: int = 0
-    """The checks that did run within a `missed` period, each of them late."""
+    former_url: str | None = None
 
 
 class Outages(Repository):
     def add(self, outage: Outage) -> None:
         self._insert(outages, **outage._asdict())
 
-    def add_missed(self, outage: Outage, checked_at: datetime) -> None:
-        """Checks that keep coming about equally late, as from a daily cron job, make one period."""
-        assert outage.ended_at is not None
-        spacing = (outage.ended_at - checked_at) // timedelta(seconds=1)
-        goes_on = outages.update().where(
-            _c.subscription_id == outage.subscription_id,
-            _c.ended_at == checked_at,
-            _c.spacing.between(spacing * 2 // 3, spacing * 3 // 2),
-        )
-        longer = goes_on.values(ended_at=outage.ended_at, late_checks=_c.late_checks + 1)
-        if not self._connection.execute(longer).rowcount:
-            self._insert(outages, **outage._asdict(), spacing=spacing)
+    def at(self, subscription_id: int, moment: datetime) -> list[Outage]:
+        is_own = _c.subscription_id == subscription_id
+        return self._list(is_own, _c.started_at <= moment, _c.ended_at > moment)
 
-    def at(self, subscription_id: int, moment: datetime) -> Outage | None:
-        """One around this moment in which no check succeeded, not even a late one."""
-        query = select(*(_c[name] for name in Outage._fields)).where(
-            _c.subscription_id == subscription_id,
-            _c.started_at <= moment,
-            _c.ended_at > moment,
-            _c.late_checks == 0,
-        )
-        row = self._connection.execute(query.order_by(_c.started_at).limit(1)).first()
-        return Outage(*row) if row else None
+    def within(self, since: datetime, until: datetime) -> list[Outage]:
+        return self._list(_c.cause != "moved", _c.ended_at >= since, _c.started_at <= until)
+
+    def moves(self, since: datetime, subscription_id: int | None = None) -> list[Outage]:
+        own = [_c.subscription_id == subscription_id] if subscription_id else []
+        return self._list(_c.cause == "moved", _c.ended_at >= since, *own)
 
     def last_failure(self, subscription_id: int, until: datetime | None) -> datetime | None:
         """When the last period of failed checks ended."""
@@ -65,7 +53,7 @@ class Outages(Repository):
         ended_at: datetime | None = self._connection.scalar(query)
         return ended_at
 
-    def within(self, since: datetime, until: datetime) -> list[Outage]:
-        query = select(*(_c[name] for name in Outage._fields))
-        rows = self._connection.execute(query.where(_c.ended_at >= since, _c.started_at <= until))
+    def _list(self, *conditions: ColumnElement[bool]) -> list[Outage]:
+        query = select(*(_c[name] for name in Outage._fields)).where(*conditions)
+        rows = self._connection.execute(query.order_by(_c.started_at, _c.id))
         return [Outage(*row) for row in rows]

@@ -14,12 +14,14 @@ from monitor.store.tables import (
     checks,
     deliveries,
     digest_items,
+    installation,
     messages,
     model_calls,
     outages,
     snapshots,
     spots,
     subscriptions,
+    untold_checks,
 )
 
 _BATCH = 500
@@ -78,8 +80,13 @@ class Retention(Repository):
     def prune_model_calls(self, before: datetime) -> int:
         return self._delete(model_calls, model_calls.c.called_at < before)
 
-    def prune_outages(self, before: datetime) -> int:
-        return self._delete(outages, outages.c.ended_at < before)
+    def prune_coverage(self, before: datetime) -> int:
+        """What a report needs beside changes. It must know from when on the record is whole."""
+        mark = installation.c.pruned_before
+        is_later = mark.is_(None) | (mark < before)
+        self._connection.execute(installation.update().where(is_later), {mark.name: before})
+        untold = self._delete(untold_checks, untold_checks.c.checked_at < before)
+        return untold + self._delete(outages, outages.c.ended_at < before)
 
     def prune_changes(self, before: datetime) -> int:
         """The first change of a story outlasts those that it tells."""

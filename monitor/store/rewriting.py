@@ -35,7 +35,7 @@ _HISTORY = {
     checks: ("error", "ignored"),
     inbox_items: ("teaser",),
     lessons: ("patterns",),
-    outages: ("error",),
+    outages: ("error", "former_url"),
     page_texts: ("url", "title", "text"),
     price_points: ("label", "text"),
     spots: ("examples",),

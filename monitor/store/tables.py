@@ -273,6 +273,10 @@ installation = table(
     Column("access", Json),
     Column("follows", Json),
     Column("latest_time", UtcTime),
+    # Changes and outages from before this may have been pruned, whatever the setting is now.
+    Column("pruned_before", UtcTime),
+    # The last check by a release that recorded no outages.
+    Column("unrecorded_until", UtcTime),
 )
 
 
@@ -317,10 +321,17 @@ outages = table(
     Column("started_at", UtcTime, nullable=False),
     Column("ended_at", UtcTime, nullable=False, index=True),
     Column("error", AnyText),
-    Column("late_checks", Integer, nullable=False),
-    # For a missed period, the seconds between the checks on either side of its start.
-    Column("spacing", BigInteger),
+    Column("former_url", AnyText),
     Index("ix_outages_subscription", "subscription_id", "ended_at"),
+)
+
+
+# The checks that found a difference and told none, though it was not surely noise. Unlike the log
+# of checks, these are kept as long as changes are.
+untold_checks = table(
+    "untold_checks",
+    link("subscription_id", "subscriptions", ondelete="CASCADE"),
+    Column("checked_at", UtcTime, nullable=False, index=True),
 )
 
 

@@ -27,14 +27,15 @@ _INNER_HYPHEN = re.compile(r"(?<=[a-zA-Z])-(?=\w)")
 _UNSEEN = re.compile("[\u0300-\u036f\u200b\xad\ufeff\u2060]")
 _PLAIN_SIGNS = str.maketrans("‘’“”‐‑–™", "''\"\"--- ")
 _LONG_CLAUSE = 200
+EXCLUDED, UNASKED = "excluded keyword", "no keyword"
 
 
 def why_unwanted(unit: ChangeUnit, keywords: Sequence[str], excluded: Sequence[str]) -> str | None:
     """The reason to leave a unit out, if there is one. An exclusion outranks a keyword."""
     if excluded and _is_excluded(unit, excluded):
-        return "excluded keyword"
+        return EXCLUDED
     if keywords and not any(find(keywords, text) for text in texts_of(unit)):
-        return "no keyword"
+        return UNASKED
     return None
 
 

@@ -17,6 +17,10 @@ def test_a_period_takes_in_all_of_the_day_minute_or_second_at_each_end():
     day = ("03-02 16:00", "03-03 15:59:59.999999")
     for text, (first, last) in {
         **dict.fromkeys(("2026-03-03", "2026/3/3", "20260303", "２０２６年3月3日"), day),
+        **dict.fromkeys(("Tue 3 Mar 2026", "march 3, 2026", "2026年3月3号"), day),
+        "2026-03": ("02-28 16:00", "03-31 15:59:59.999999"),
+        "3 Mar 2026 09:00:00 UTC": ("03-03 09:00", "03-03 09:00:00.999999"),
+        "2026年3月3日 09:00:00 UTC+5:30": ("03-03 03:30", "03-03 03:30:00.999999"),
         "yesterday": ("03-09 16:00", "03-10 15:59:59.999999"),
         "2026-03-03 9:30": ("03-03 01:30", "03-03 01:30:59.999999"),
         "2026-03-03T09:30:05Z": ("03-03 09:30:05", "03-03 09:30:05.999999"),
@@ -38,7 +42,10 @@ def test_a_day_on_which_the_clocks_go_back_at_midnight_has_25_hours():
 
 def test_what_is_no_date_is_refused_with_the_cause():
     for since, until, cause in [
-        *((text, None, "since: expected a date") for text in ("2026", "2026-03", "3/4/2026", "d")),
+        *(
+            (text, None, "since: expected a date")
+            for text in ("2026", "3 Mar", "3/4/2026", "13/4/26", "d")
+        ),
         (None, "2026-02-30", "until: there is no day 2026-02-30"),
         ("2026-03-03 25:00", None, "from 00:00 to 23:59"),
         ("0001-01-01", None, "the year"),

@@ -8,7 +8,10 @@ import zipfile
 from contextlib import closing
 from datetime import timedelta
 
+import pytest
+
 from monitor.domain.changes import ChangeUnit
+from monitor.domain.errors import InvalidEntryError
 from monitor.history.inbox import InboxFilter, list_changes
 from monitor.history.period import Period
 from monitor.history.report import plan_report
@@ -22,6 +25,7 @@ from monitor.store.rewriting import Rewriting
 from monitor.store.stories import Place, Stories
 from monitor.text.translation import Translator
 from monitor.web.pages.report.files import write_report
+from tests.history.test_archive import browsing
 from tests.support.changes import store_change
 from tests.support.http import Reply
 from tests.support.installation import page
@@ -65,7 +69,7 @@ def test_an_auditor_learns_what_changed_who_reviewed_it_and_when_nobody_looked(
         assert bundle.read("report.csv") == written(runtime, "csv")
         late = Period(start + timedelta(days=54, hours=1))
         assert [row["type"] for row in rows(written(runtime, "csv", period=late))] == [
-            *("not_checked", "no_change", "no_change")
+            *("not_checked", "no_change")
         ]
         back_up(runtime, installation.folder / "copy.db")
 
@@ -85,7 +89,7 @@ def test_an_auditor_learns_what_changed_who_reviewed_it_and_when_nobody_looked(
         ("terms", "2026-03-01", "still going on"),
     ]
     assert quiet["subscription"] == "faq"
-    assert "not checked for part of the period" in quiet["remark"]
+    assert "not checked for part of this time" in quiet["remark"]
     html = bundle.read("report.html").decode()
     assert "Reviewed by 法务部 on 1 Mar 2026 09:00" in html
     assert "<ins>90</ins>" in html
@@ -117,9 +121,53 @@ def test_checks_that_are_always_late_make_one_period_and_hide_no_longer_one(
     sqlite_installation.configure(subscriptions=[])
     with sqlite_installation.runtime() as runtime:
         gaps = plan_report(runtime, InboxFilter()).gaps
+        between = Period(gaps[0].started_at + 25 * HOUR, gaps[0].started_at + 30 * HOUR)
+        (row,) = rows(written(runtime, "csv", period=between))
+    assert (row["type"], row["remark"][:12]) == ("not_checked", "No check ran")
     lengths = [gap.ended_at and (gap.ended_at - gap.started_at) / HOUR for gap in gaps]
-    assert [gap.reason for gap in gaps] == ["seldom", "missed", "removed"]
+    assert [gap.cause for gap in gaps] == ["missed", "missed", "removed"]
     assert (lengths, gaps[0].late_checks) == ([71, 199, None], 2)
+
+
+def test_no_change_is_said_only_of_what_was_read_and_was_the_same(installation, server, clock):
+    start, moving = clock.now(), {"name": "moving", "url": server.url("/old"), "every": "1d"}
+    site = {"name": "acme", "site": server.url("/legal/"), "every": "1d", "keywords": ["court"]}
+    server["/old"], server["/new"] = page("The fee is $10."), page("The fee is $99.")
+    server["/legal/"] = policy("Legal", links=["fees", "dpa"])
+    server["/legal/dpa"] = policy("dpa")
+    for fee in (10, 10, 99):
+        server["/legal/fees"] = policy("fees", f"The fee is ${fee} a month.")
+        if fee == 99:
+            moving["url"], site["exclude_pages"] = server.url("/new"), ["*/dpa"]
+        installation.configure(subscriptions=[moving, site])
+        installation.check()
+        clock.advance(days=1)
+
+    def said(**period):
+        found = rows(written(runtime, "csv", period=Period(**period)))
+        return sorted((row["url"].rpartition("/")[2], row["type"]) for row in found)
+
+    with installation.runtime() as runtime:
+        assert said(until=start + HOUR) == [
+            (one, "no_change") for one in ("", "dpa", "fees", "old")
+        ]
+        assert said(since=start + 47 * HOUR) == [
+            *(("", "no_change"), ("dpa", "not_checked"), ("fees", "not_reported")),
+            *(("new", "no_change"), ("old", "address_changed"), ("old", "not_checked")),
+        ]
+        with pytest.raises(InvalidEntryError, match="future"):
+            said(since=clock.now() + HOUR)
+    with browsing(installation) as client:
+        compared = client.get("/subscriptions/2/compare?old_at=2026-01-06").text
+        assert "/legal/fees" in compared and "1 other page was not being read" in compared
+        assert (
+            "the address was changed" in client.get("/subscriptions/1/archive?at=2026-01-06").text
+        )
+    for kept in ("1h", "100d"):
+        installation.configure(retention={"changes": kept})
+        with installation.runtime() as runtime:
+            prune(runtime)
+            assert said(until=start + 50 * HOUR) == [("", "not_known"), ("dpa", "not_checked")]
 
 
 def test_cells_stay_text_and_whole(sqlite_installation, server):
@@ -146,16 +194,18 @@ def test_an_upgrade_keeps_the_failures_that_are_still_logged(database_url, clock
     start = clock.now()
     keys = ["name", "url", "host_key", "target_key", "settings_key", "schedule_key"]
     row = {**dict.fromkeys(keys, ""), "active": True, "created_at": start}
+    row["schedule_key"] = "every 1d"
     log = [
         (0, "failed"),
         (1, "failed"),
         (3, "failed"),
         (6, "noise"),
         (30, "failed"),
-        (60, "failed"),
+        (54, "failed"),
+        (90, "failed"),
     ]
     with closing(Database(database_url, schema="0009")) as database, database.write() as tx:
-        tx.subscriptions.add([{**row, "failing_since": start + 60 * HOUR}])
+        tx.subscriptions.add([{**row, "failing_since": start + 90 * HOUR}])
         for hours, status in log:
             error = f"error {hours}" if status == "failed" else None
             tx.checks.add(1, start + hours * HOUR, status, error=error, change_id=None, ignored=())
@@ -163,7 +213,7 @@ def test_an_upgrade_keeps_the_failures_that_are_still_logged(database_url, clock
         found = tx.of(Outages).within(start, start + 99 * HOUR)
     assert [(one.started_at, one.ended_at, one.error) for one in found] == [
         (start, start + 6 * HOUR, "error 3"),
-        (start + 30 * HOUR, start + 30 * HOUR, "error 30"),
+        (start + 30 * HOUR, start + 54 * HOUR, "error 54"),
     ]
 
 

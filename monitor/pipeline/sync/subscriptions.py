@@ -14,6 +14,7 @@ from monitor.pipeline.sync.tokens import mask_stored
 from monitor.runtime.catalog import Entry, Target
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
+from monitor.store.outages import Outage, Outages
 from monitor.store.sites import Sites
 from monitor.store.subscriptions import READ_AFRESH, Definitions, Identity, SubscriptionState
 
@@ -161,13 +162,15 @@ def new_row(entry: Entry, now: datetime) -> dict[str, Any]:
 
 
 def revised_row(tx: Transaction, row: Identity, entry: Entry, now: datetime) -> dict[str, Any]:
-    """The columns to set, for `row` to follow `entry`."""
+    """The columns to set, for `row` to follow `entry`. A change of its address is noted."""
     (state,) = tx.subscriptions.by_ids([row.id])
     values = {**_own_columns(entry), **NOT_HELD}
     if row.settings_key != entry.settings_key:
         values |= READ_AFRESH
     if not entry.target.shares_baseline_with(Target.from_key(row.target_key)):
         values |= _NEW_BASELINE
+        if state.checked_at:
+            tx.of(Outages).add(Outage(row.id, "moved", now, now, former_url=row.url))
         state = state._replace(baseline_id=None)
     same_schedule = row.schedule_key == entry.schedule_key
     return {**values, "due_at": revised_due_time(state, entry, now, same_schedule=same_schedule)}

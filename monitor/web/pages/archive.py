@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -10,6 +10,7 @@ from fastapi import APIRouter, Request, Response
 from monitor.domain.errors import ContentError, UsageError
 from monitor.history import archive, timeline
 from monitor.history.archive import Capture, Version
+from monitor.history.outages import unchecked
 from monitor.history.outline import outline
 from monitor.history.period import parse_moment, parse_period
 from monitor.runtime.runtime import Runtime
@@ -113,6 +114,7 @@ def compare_page(
     else:
         raise UsageError("choose two dates to compare")
     before, after = (side.capture for side in sides)
+    first, last = sorted(side.version.at for side in sides)
     found = None
     if before and after:
         found = timeline.compare_snapshots(runtime, subscription_id, before.id, after.id)
@@ -121,6 +123,9 @@ def compare_page(
         "compare.html",
         state=sides[1].version.page,
         sides=sides,
+        between=archive.changes_between(
+            runtime, sides[1].version.page, first + timedelta.resolution, last
+        ),
         kept=kept,
         units=found and one_page(found.changes, units, size=_UNITS),
         ignored=found and one_page(found.ignored, ignored),
@@ -174,8 +179,12 @@ def _site_page(
     """A site's pages as they stood at one moment, or those that differ between two."""
     is_comparison = "old_at" in kept
     states = [one for one in archive.pages_of(runtime, site) if _matches(one, query)]
+    not_read = 0
     if is_comparison:
+        moment = min(last, runtime.clock.now())
+        missed = {one.subscription_id for one in unchecked(runtime, states, moment, moment)}
         states = archive.changed_between(runtime, site, states, first, last)
+        not_read = len(missed - {one.id for one in states})
     listed = one_page(states, number)
     return page(
         request,
@@ -184,6 +193,8 @@ def _site_page(
         first=first,
         last=last,
         is_comparison=is_comparison,
+        pruned_before=is_comparison and archive.pruned_before(runtime, first),
+        not_read=not_read,
         listed=listed,
         versions=archive.versions_at(runtime, [state for _, state in listed.rows], last),
         query=query,

@@ -79,5 +79,11 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// A review that was typed and not saved, or that was refused, is not left without a question.
+addEventListener("beforeunload", (event) => {
+  const isTyped = all("#review-note, #review-owner").some((box) => box.value !== box.defaultValue);
+  if (isTyped || one("#review [role=alert]")) event.preventDefault();
+});
+
 // Coming back from a change, the browser's copy of the inbox would still show it as unread.
 addEventListener("pageshow", (event) => event.persisted && one(".story") && location.reload());

@@ -21,7 +21,7 @@ from monitor.text.translation import Translator
 from monitor.web.pages.brief import points_of
 from monitor.web.pages.rendering import in_language, templates
 from monitor.web.pages.report.sheet import Sheet
-from monitor.web.pages.report.wording import capture_path, reason_for, remarks_on
+from monitor.web.pages.report.wording import by_reason, capture_path, limits_of, remarks_on
 
 Format = Literal["html", "csv", "zip"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -91,7 +91,8 @@ def _write_html(
             prefer={"diff": "inline"},
             enumerate=enumerate,
             points_of=points_of,
-            reason_for=partial(reason_for, t),
+            limits=limits_of(t, report),
+            gaps=by_reason(t, report.gaps),
             remarks_on=partial(remarks_on, t),
             capture_path=capture_path if has_captures else None,
         )

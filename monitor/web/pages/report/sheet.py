@@ -13,7 +13,7 @@ from monitor.history.report import PageChange, Report
 from monitor.text.translation import Translator
 from monitor.web.pages.brief import points_of
 from monitor.web.pages.redline import cells, redline
-from monitor.web.pages.report.wording import reason_for, remarks_on
+from monitor.web.pages.report.wording import limits_of, reason_for, remarks_on
 
 _COLUMNS = (
     *("type", "subscription", "url", "time", "until", "change", "importance", "verdict", "brief"),
@@ -77,23 +77,25 @@ class Sheet:
         )
 
     def finish(self, report: Report) -> None:
+        since = report.only.period.since
+        for end, limit in limits_of(self._t, report):
+            self._add(type="not_known", time=since, until=min(end, report.until), remark=limit)
         for name, gap in (own for one in report.gaps for own in one.by_name().items()):
             self._add(
-                type="not_checked",
+                type="address_changed" if gap.cause == "moved" else "not_checked",
                 subscription=name,
                 url="\n".join(page.url for page in gap.pages),
                 time=gap.started_at,
                 until=gap.ended_at or self._t.gettext("still going on"),
                 remark=reason_for(self._t, gap),
             )
-        start = report.pruned_before or report.only.period.since
         for page in report.quiet_pages:
             self._add(
-                type="no_change",
+                type=page.finding,
                 subscription=page.state.name,
                 url=page.state.url,
-                time=max(filter(None, (page.added_at, start)), default=None),
-                until=report.until,
+                time=page.since,
+                until=page.until,
                 remark=remarks_on(self._t, page),
             )
 
