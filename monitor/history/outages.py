@@ -17,8 +17,8 @@ class Part(NamedTuple):
     page: SubscriptionState
     """With the address that it had then."""
     outage: Outage
-    late_checks: int = 0
-    """Those that did run, where it stands for several `missed` outages in a row."""
+    is_seldom: bool = False
+    """It stands for several `missed` outages in a row, with late checks between them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +52,8 @@ class Gap:
         return self.parts[0].outage.error or ""
 
     @property
-    def late_checks(self) -> int:
-        return min(part.late_checks for part in self.parts)
+    def is_seldom(self) -> bool:
+        return self.parts[0].is_seldom
 
     def by_name(self) -> dict[str, "Gap"]:
         own: dict[str, Gap] = {}
@@ -98,12 +98,12 @@ def list_gaps(
         own, own_moves = by_page[state.id], moves.get(state.id, [])
         slack = _round(entries.get(state.name), now) if own else GRACE
         own = [one for one in own if not _repeats(one, by_page[state.site_id or 0], now)]
-        for one, late_checks in _with_late_checks(own, slack):
+        for one, is_seldom in _with_late_checks(own, slack):
             # A failure is its subscription's own, but a stop of the service is common to all.
             owner = None if one.cause == "missed" else state.name
             why = state.standing if one.cause == "removed" else one.error
-            part = Part(as_it_was(state, own_moves, one.started_at), one, late_checks)
-            alike[one.cause, owner, why, bool(late_checks), slack].append(part)
+            part = Part(as_it_was(state, own_moves, one.started_at), one, is_seldom)
+            alike[one.cause, owner, why, is_seldom, slack].append(part)
         for one in own_moves:
             if one.started_at <= until:
                 part = Part(state._replace(url=one.former_url or ""), one)
@@ -122,17 +122,17 @@ def _repeats(one: Outage, of_site: Sequence[Outage], now: datetime) -> bool:
     )
 
 
-def _with_late_checks(outages: Sequence[Outage], slack: timedelta) -> Iterator[tuple[Outage, int]]:
+def _with_late_checks(outages: Sequence[Outage], slack: timedelta) -> Iterator[tuple[Outage, bool]]:
     """Checks that keep coming about equally late, as from a daily cron job, make one period."""
     runs: list[list[Outage]] = []
     for one in outages:
         if one.cause != "missed":
-            yield one, 0
+            yield one, False
         elif runs and _goes_on(runs[-1][-1], one, slack):
             runs[-1].append(one)
         else:
             runs.append([one])
-    yield from ((run[0]._replace(ended_at=run[-1].ended_at), len(run) - 1) for run in runs)
+    yield from ((run[0]._replace(ended_at=run[-1].ended_at), len(run) > 1) for run in runs)
 
 
 def _goes_on(first: Outage, later: Outage, slack: timedelta) -> bool:

@@ -126,7 +126,7 @@ def test_checks_that_are_always_late_make_one_period_and_hide_no_longer_one(
     assert (row["type"], row["remark"][:12]) == ("not_checked", "No check ran")
     lengths = [gap.ended_at and (gap.ended_at - gap.started_at) / HOUR for gap in gaps]
     assert [gap.cause for gap in gaps] == ["missed", "missed", "removed"]
-    assert (lengths, gaps[0].late_checks) == ([71, 199, None], 2)
+    assert (lengths, gaps[0].is_seldom) == ([71, 199, None], True)
 
 
 def test_no_change_is_said_only_of_what_was_read_and_was_the_same(installation, server, clock):

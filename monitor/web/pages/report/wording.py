@@ -42,12 +42,8 @@ def reason_for(t: Translator, gap: Gap) -> str:
         return t.gettext(
             "The address was changed to {url}. The two were not compared.", url=gap.new_url
         )
-    if gap.late_checks:
-        return t.ngettext(
-            "Checked less often than scheduled: only once in between.",
-            "Checked less often than scheduled: only {n:,} times in between.",
-            n=gap.late_checks,
-        )
+    if gap.is_seldom:
+        return t.gettext("Checked less often than scheduled.")
     if gap.cause == "missed":
         return t.gettext("No check ran: it was paused or left out, or the service was not running.")
     if gap.pages[0].standing == "excluded":
