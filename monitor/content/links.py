@@ -13,7 +13,7 @@ _TRACKING = re.compile(
     # These names also serve as real ids, so the value decides.
     r"|(?:_|_?t|ts|time|timestamp|expires?|cb|rand|rnd|random)=(?:1\d{9}(?:\d{3})?|0\.\d+)"
     r"|(?:_|cb|rand|rnd|timestamp)=\w+"
-    r"|(?:sid|s|session|sig|token|auth|h)=(?=.*\d)(?=.*[a-z])[\w%.=-]{16,}"
+    r"|(?:sid|oscsid|zenid|s|session|sig|token|auth|h)=(?=.*\d)(?=.*[a-z])[\w%.=-]{16,}"
     r"|(?:sid|session)=(?=.*\d)(?=.*[a-z])\w{6,}"
     r"|ref=\D*",
     re.IGNORECASE,

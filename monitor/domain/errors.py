@@ -37,6 +37,10 @@ class ObstacleError(ContentError):
     """A site sent an error, a login or a challenge in place of the page."""
 
 
+class NoSuchPageError(ObstacleError):
+    """The error says that there is no such page, whatever its HTTP status."""
+
+
 class DeliveryError(MonitorError):
     """A channel did not take a message. `permanent` means that a retry cannot help."""
 

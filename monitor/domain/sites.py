@@ -12,7 +12,7 @@ Standing = Literal[
 """
 
 SERIES = "?"
-"""The family of addresses with a query or a date, of which a site can make up any number."""
+"""The family of an address that is a further step in a calendar, a search or a paged list."""
 
 
 class Address(NamedTuple):
@@ -36,6 +36,8 @@ class Family(NamedTuple):
 
     pages: int = 0
     copies: int = 0
+    failing: int = 0
+    waiting: int = 0
 
     @property
     def is_a_session(self) -> bool:

@@ -1,5 +1,7 @@
 """robots.txt, remembered for each site."""
 
+import hashlib
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -10,6 +12,7 @@ from monitor.domain.clock import Clock
 ROBOTS_SIZE = 512 * 1024  # RFC 9309 asks for at least 500 KiB
 _KEPT_FOR = timedelta(hours=24)
 _MOST_SITES = 1024
+_RULE = re.compile(rb"(?i)(?:allow|user-agent)\s*:[^\r\n#]*")
 DISALLOWED = "robots.txt does not allow this page to be fetched"
 
 
@@ -21,6 +24,8 @@ class Robots:
 
         self._rules = Protego.parse(text.decode("utf-8-sig", errors="replace"))
         self._user_agent = user_agent
+        self.digest = hashlib.sha256(b"".join(_RULE.findall(text))).hexdigest()[:32]
+        """Changes with what is allowed."""
         self.sitemaps = list(self._rules.sitemaps)
         delay = self._rules.crawl_delay(user_agent) or 0
         self.crawl_delay = delay if delay > 0 else 0

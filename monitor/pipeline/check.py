@@ -60,6 +60,8 @@ class OnSite:
     is_told: bool = True
     is_dead: bool = False
     """There is no sitemap at this address."""
+    address_of: int | None = None
+    """This is the new address of that page, which is missing from its old one."""
 
 
 @dataclass(frozen=True, slots=True)

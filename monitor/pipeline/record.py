@@ -130,7 +130,7 @@ def _next_state(runtime: Runtime, finding: Finding) -> SubscriptionState:
 def _next_due(finding: Finding, failures: int, now: datetime) -> datetime | None:
     claim = finding.claim
     if claim.state.site_id:
-        is_retried = failures and finding.on_site is None
+        is_retried = failures and not (finding.on_site and finding.on_site.columns)
         return (
             next_try_of_page(claim.entry, now, failures, finding.retry_after)
             if is_retried
@@ -152,7 +152,7 @@ def _record_one(
     more: dict[str, Any] = {} if finding.memory is None else {"memory": finding.memory}
     more |= finding.on_site.columns if finding.on_site else {}
     try:
-        tx.leases(Work.CHECK).finish(claim.lease, **_columns(state), **more)
+        tx.leases(Work.CHECK).finish(claim.lease, **_columns(state) | more)
     except LeaseLostError:
         log.info("the check of %s was taken over or its settings changed", state.name)
         return None

@@ -55,6 +55,11 @@ class HostQueue:
         if not self._running[host]:
             del self._running[host]
 
+    def give_back(self, check_id: int) -> None:
+        """It did not start after all, so its host's turn is still to be had."""
+        self._free_at.pop(self._host_of[check_id], None)
+        self.done(check_id)
+
     def next_turn(self) -> datetime | None:
         """When spacing next lets a waiting check start."""
         return min(

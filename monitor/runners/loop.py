@@ -128,7 +128,7 @@ class Loop:
         for claim in claims:
             self._checks[self._submit(Work.CHECK, self._steps.examine, runtime, claim)] = claim
         for unclaimed in set(ids) - {claim.state.id for claim in claims}:
-            self._hosts.done(unclaimed)
+            self._hosts.give_back(unclaimed)
             self._wakeup.set()
 
     def _submit(self, work: Work, task: Callable[..., Any], *arguments: object) -> Future[Any]:

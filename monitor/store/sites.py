@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, bindparam, case, func, or_, select
 
-from monitor.domain.sites import Address, Family, Standing
+from monitor.domain.sites import SERIES, Address, Family, Standing
 from monitor.store.leases import Owed
 from monitor.store.repository import Repository, batches
 from monitor.store.subscriptions import IS_OWN, READ_AFRESH
@@ -64,34 +64,52 @@ class Sites(Repository):
 
     def families(self, site_id: int, addresses: Iterable[Address]) -> dict[str, Family]:
         names = sorted({one.family for one in addresses if one.family and one.has_token})
-        pages = func.count().filter(_c.standing == "watched", _c.baseline_id.is_not(None))
-        copies = func.count().filter(_c.standing == "copy")
-        query = select(_c.family, pages, copies).where(_c.site_id == site_id).group_by(_c.family)
+        is_page = (_c.standing == "watched") & _c.baseline_id.is_not(None)
+        tests = (
+            is_page,
+            _c.standing == "copy",
+            is_page & (_c.failures > 0),
+            _c.standing == "waiting",
+        )
+        query = select(_c.family, *(func.count().filter(test) for test in tests))
+        query = query.where(_c.site_id == site_id).group_by(_c.family)
         return {
             name: Family(*counts)
             for batch in batches(names)
             for name, *counts in self._connection.execute(query.where(_c.family.in_(batch)))
         }
 
-    def count(self, site_id: int, standing: Standing, loops: int = 0, family: str = "") -> int:
-        """With at least so many loops."""
-        query = select(func.count()).where(*_with(site_id, standing), _c.loops >= loops)
-        return self._connection.scalar(query.where(_c.family == family) if family else query) or 0
+    def count(self, site_id: int, standing: Standing) -> int:
+        return self._connection.scalar(select(func.count()).where(*_with(site_id, standing))) or 0
 
-    def page_at(self, site_id: int, key: str, other_than: int) -> str | None:
-        """The address of a watched page that is there, or that redirects there."""
+    def count_far(self, site_id: int, loops: int) -> tuple[int, int]:
+        """The watched pages that are in a series or have so many loops, and those with both."""
+        tests = _c.family == SERIES, _c.loops >= loops
+        query = select(func.count().filter(or_(*tests)), func.count().filter(*tests))
+        row = self._connection.execute(query.where(*_with(site_id, "watched"), _c.loops > 0)).one()
+        return row[0], row[1]
+
+    def page_at(self, site_id: int, key: str, other_than: int) -> int | None:
+        """A watched page that is there, or that redirects there."""
         is_there = (_c.target_key == key) & _c.leads_to.is_(None)
-        query = select(_c.url).where(_c.id != other_than, _c.standing == "watched").limit(1)
+        query = select(_c.id).where(_c.id != other_than, _c.standing == "watched").limit(1)
         for test in (is_there, _c.leads_to == key):
-            if url := self._connection.scalar(query.where(_c.site_id == site_id, test)):
-                return str(url)
+            if page_id := self._connection.scalar(query.where(_c.site_id == site_id, test)):
+                return int(page_id)
         return None
 
-    def baselines_in(self, site_id: int, family: str, limit: int) -> list[int]:
-        query = select(_c.baseline_id).where(*_with(site_id, "watched"), _c.family == family)
-        return list(
-            self._connection.scalars(query.where(_c.baseline_id > 0, _c.failures == 0).limit(limit))
-        )
+    def has_read_a_sitemap(self, site_id: int) -> bool:
+        query = select(_c.id).where(*_with(site_id, "sitemap"), _c.memory.is_not(None)).limit(1)
+        return self._connection.scalar(query) is not None
+
+    def key_of(self, row_id: int) -> str:
+        return str(self._connection.scalar(select(_c.target_key).where(_c.id == row_id)))
+
+    def lone_page(self, site_id: int, family: str) -> int | None:
+        """The family's page, unless it has proved to have several."""
+        query = select(_c.id).where(*_with(site_id, "watched"), _c.family == family)
+        ids = list(self._connection.scalars(query.where(_c.baseline_id > 0).limit(2)))
+        return ids[0] if len(ids) == 1 else None
 
     def health(self, site_id: int) -> Health:
         is_readable = (_c.standing == "watched") & _c.baseline_id.is_not(None)
@@ -163,6 +181,9 @@ class Sites(Repository):
         for batch in batches(sorted(ids)):
             statement = subscriptions.update().where(_c.id.in_(batch))
             self._connection.execute(statement.values(standing=standing, **values))
+
+    def read_afresh(self, site_id: int) -> None:
+        self._update(select(_c.id).where(_c.site_id == site_id), **READ_AFRESH)
 
     def forget(self, ids: Sequence[int]) -> None:
         """One that has a history stays."""

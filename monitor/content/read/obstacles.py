@@ -3,7 +3,7 @@
 import re
 
 from monitor.content.page import CONTENT, Page
-from monitor.domain.errors import ObstacleError
+from monitor.domain.errors import NoSuchPageError, ObstacleError
 
 _TERSE, LONGEST_OBSTACLE = 400, 1500
 _ERROR_KEY = re.compile(
@@ -14,6 +14,7 @@ _ERROR_KEY = re.compile(
 _TOPICS = (
     r"(?:waiting room|security check\w*|captcha|slow down|one more step|file d.attente|验证码)\W*"
 )
+_NOT_FOUND = r"(?:404 )?(?:(?:page )?not found|页面不存在|页面未找到|找不到页面)"
 # For each cause: what such a page is titled, and how one of its sentences begins.
 _CAUSES = {
     "a bot challenge": (
@@ -56,7 +57,7 @@ _CAUSES = {
     ),
     "an error page": (
         r"(?:50[0234] )?(?:service (?:temporarily )?unavailable|bad gateway|gateway time-?out"
-        r"|internal server error)|(?:404 )?(?:page )?not found|(?:down for|under) maintenance"
+        rf"|internal server error)|{_NOT_FOUND}|(?:down for|under) maintenance"
         r"|(?:we.ll|we will) be (?:right back|back (?:soon|shortly))|something went wrong"
         r"|(?:系统|网站)维护中",
         r"error establishing a database connection|(?:you need to|please) enable javascript",
@@ -157,4 +158,7 @@ def _length(page: Page) -> int:
 
 
 def _error(cause: str, evidence: str) -> ObstacleError:
-    return ObstacleError(f'The site sent {cause} in place of the page ("{evidence}").')
+    kind = (
+        NoSuchPageError if re.fullmatch(rf"(?:{_NOT_FOUND})\W*", evidence, re.I) else ObstacleError
+    )
+    return kind(f'The site sent {cause} in place of the page ("{evidence}").')

@@ -27,11 +27,15 @@ _NO_PAGE = re.compile(
 # With a login's cookie, a visit there would end the session.
 _SIGN_OUT = re.compile(r"[/=](?:log|sign)[-_]?(?:out|off)(?:\.\w+)?(?:$|[/?&])", re.I)
 _TOKEN = re.compile(
-    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z\d])(?=[a-z]*\d)[a-z\d]{8,}"
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    # A word with a number after it, as in premium2024, is a name.
+    r"|(?<![a-z\d])(?![g-z][a-z]*\d+\b|[a-f]+[g-z][a-z]*\d+\b)(?=[a-z]*\d)[a-z\d]{8,}"
     r"|(?<==)(?=[a-z_-]*\d)[\w-]{16,}|(?<=[?&])(?:sid|sess\w*|visit\w*|token)=[^&]*",
     re.I | re.A,
 )
 _DATE = re.compile(r"(?<=[/_-])(?:19|2\d)\d\d(?:[01]\d(?:[0-3]\d)?)?(?![a-z\d]).*", re.I)
+_DATE_VALUE = re.compile(r"(?<==)(?:19|2\d)\d\d(?:-?[01]\d(?:-?[0-3]\d)?)?(?![^&])")
+_PAGE_NUMBER = re.compile(r"(?:[/?&](?:paged?|pg|start|offset)[-=/]?|/(?:index|list)_)\d+\b", re.I)
 
 
 class Scope:
@@ -72,10 +76,14 @@ class Scope:
         found = _page_at(self, url.partition("#")[0])
         if found is None or found_on is None:
             return found
-        is_series = found.family == SERIES
-        is_alike = _shape(found.url) == _shape(found_on.url) or (is_series and "?" in found_on.url)
-        step = _SERIES_STEP if is_series else 1
-        return found._replace(loops=found_on.loops + step * is_alike)
+        is_alike = _shape(found.url) == _shape(found_on.url)
+        is_open = _is_open_ended(found.url)
+        if (is_alike and is_open) or _narrows(found.url, found_on.url):
+            return found._replace(
+                family=found.family or SERIES, loops=found_on.loops + _SERIES_STEP
+            )
+        is_a_step = is_alike or (is_open and _is_open_ended(found_on.url))
+        return found._replace(loops=found_on.loops + is_a_step)
 
 
 @lru_cache(maxsize=4096)  # Most of a page's links are those of every page.
@@ -138,18 +146,46 @@ def _identity(url: str) -> str:
     return f"{_host(parts)}{_INDEX.sub('', path).rstrip('/')}{'?' * bool(query)}{query}"
 
 
+def without_tokens(text: str) -> str:
+    return _TOKEN.sub("*", text)
+
+
+def is_a_later_part(url: str) -> bool:
+    """Whether it is the second or a later page of a list."""
+    return _PAGE_NUMBER.search(url) is not None
+
+
 def _family(url: str) -> str | None:
     parts = urlsplit(url)
-    blanked = _TOKEN.sub("*", f"{_DATE.sub('', parts.path)}?{parts.query}")
-    if "*" in blanked and not re.search(r"=(?:19|2\d)\d{6}(?:&|$)", parts.query):
-        return key_of(f"//{parts.netloc}{_TOKEN.sub('*', f'{parts.path}?{parts.query}')}")
-    return SERIES if parts.query or _DATE.search(parts.path) else None
+    undated = f"{_DATE.sub('', parts.path)}?{_DATE_VALUE.sub('', parts.query)}"
+    if not _TOKEN.search(undated):
+        return None
+    return key_of(f"//{parts.netloc}{without_tokens(f'{parts.path}?{parts.query}')}")
+
+
+def _is_open_ended(url: str) -> bool:
+    return "?" in url or _DATE.search(urlsplit(url).path) is not None
 
 
 @lru_cache(maxsize=4096)
 def _shape(url: str) -> str:
-    path = _DATE.sub("#", unquote(urlsplit(url).path))
-    return re.sub(r"-?\d+", "#", _TOKEN.sub("#", path)).rstrip("/")
+    """Alike for addresses that differ only in numbers and dates."""
+    path, query = map(unquote, urlsplit(url)[2:4])
+    query = re.sub(r"=[^&]*", "", query) if _DATE_VALUE.search(query) else query
+    return re.sub(r"-?\d+", "#", _TOKEN.sub("#", f"{_DATE.sub('#', path).rstrip('/')}?{query}"))
+
+
+def _narrows(url: str, other: str) -> bool:
+    """Whether it only adds words to the end of `other`, as one more filter in a search does."""
+    (folder, words), (other_folder, other_words) = _ending(url), _ending(other)
+    return folder == other_folder and bool(other_words) and words > other_words
+
+
+@lru_cache(maxsize=4096)
+def _ending(url: str) -> tuple[str, Counter[str]]:
+    path, query = map(unquote, urlsplit(url)[2:4])
+    folder, _, name = path.rstrip("/").rpartition("/")
+    return folder, Counter(re.findall(r"[^\W_]+", f"{name} {query}"))
 
 
 def _split(url: str) -> SplitResult | None:

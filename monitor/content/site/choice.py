@@ -22,10 +22,14 @@ def is_deep_in_series(address: Address) -> bool:
     return address.family == SERIES and address.loops >= FAR
 
 
-def rank(address: Address) -> tuple[int, bool, int, int, str]:
+def gives_way(address: Address) -> bool:
+    return address.family == SERIES or address.loops >= FAR
+
+
+def rank(address: Address) -> tuple[bool, int, bool, int, int, str]:
     """Pages near the top come first. The order depends on nothing but the site."""
     url = address.url
-    return address.loops, "?" in url, url.rstrip("/").count("/"), len(url), url
+    return gives_way(address), address.loops, "?" in url, url.rstrip("/").count("/"), len(url), url
 
 
 def choose(
@@ -45,14 +49,15 @@ def choose(
     series_room = max(_LEAST_OF_SERIES, max_pages // 5) - deep_in_series
     for one in sorted(waiting, key=rank):
         family = families.get(one.family or "", Family())
-        room = max_pages - watched - len(choice.read) + (far if one.loops < FAR else 0)
+        room = max_pages - watched - len(choice.read) + (0 if gives_way(one) else far)
         # Until two of them prove to be different pages, they may be one page in many sessions.
         is_held = one.has_token and family.pages < 2 and one.family in tried
-        if family.is_a_session:
+        # A page whose session has run out needs a new address.
+        if family.is_a_session and not family.failing:
             choice.copies.append(one)
         elif is_deep_in_series(one) and series_room <= 0:
             choice.endless.append(one)
-        elif room <= 0 or is_held or (choice.read and one.loops > choice.read[0].loops):
+        elif room <= 0 or is_held or (choice.read and rank(one)[:2] > rank(choice.read[0])[:2]):
             choice.waiting.append(one)
         else:
             choice.read.append(one)

@@ -1,10 +1,12 @@
 """The addresses that a page or a sitemap names."""
 
 import re
+from string import punctuation
 from typing import NamedTuple
+from urllib.parse import quote
 
 from monitor.content.links import resolve
-from monitor.content.read.formats import decode, html_markup
+from monitor.content.read.formats import decode, encoding_of, html_markup
 from monitor.content.read.html import base_of, parse
 from monitor.domain.document import Document, Rules
 from monitor.domain.errors import ContentError
@@ -26,11 +28,16 @@ def links_in(document: Document, encoding: str | None = None) -> Links:
         tree = parse(html_markup(document, Rules(encoding=encoding)) or "")
     except ContentError:
         return Links()
-    written = (node.attrs.get(_LINKS[node.tag or "a"]) for node in tree.css(_SELECTOR))
-    return Links(
-        base_of(tree, document.url),
-        frozenset(one.partition("#")[0] for one in written if one) - {""},
-    )
+    hrefs = (node.attrs.get(_LINKS[node.tag or "a"]) or "" for node in tree.css(_SELECTOR))
+    written = {href.partition("#")[0] for href in hrefs} - {""}
+    if in_script := {one for one in written if not one.partition("?")[2].isascii()}:
+        # A browser sends a query in the page's own encoding.
+        used = encoding_of(document, Rules(encoding=encoding))
+        used = "utf-8" if used.startswith(("utf-16", "utf-32")) else used
+        written -= in_script
+        for path, _, query in (one.partition("?") for one in in_script):
+            written.add(f"{path}?{quote(query, punctuation, used, 'xmlcharrefreplace')}")
+    return Links(base_of(tree, document.url), frozenset(written))
 
 
 class Sitemap(NamedTuple):

@@ -1,11 +1,13 @@
-"""A page that comes or goes is told once, and not again as a line of the site's contents."""
+"""A page that comes or goes is told once, and not again as a link on the site's other pages."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from monitor.content.assess import assess
-from monitor.content.noise.reasons import TOLD_AS_A_PAGE
-from monitor.content.site.addresses import key_of
-from monitor.domain.changes import ChangeUnit, CheckStatus, Ignored
+from monitor.content.noise.reasons import REQUEST_ID, SCROLLED_OFF, TOLD_AS_A_PAGE
+from monitor.content.site.addresses import is_a_later_part, key_of, without_tokens
+from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.domain.errors import FetchError
 from monitor.pipeline.check import Finding
 from monitor.pipeline.pages import visit
@@ -14,23 +16,47 @@ from monitor.runtime.runtime import Runtime
 from monitor.store.sites import Sites
 
 _MOST_ASKED = 4
+# Where only its links differ, a block is worded with them at its end.
+_RELINKED = re.compile(r"(.*) \(([^\s/?]*[/?]\S*(?:, \S+)*)\)", re.S)
 
 
-def without_links_to_news(runtime: Runtime, site: Site, finding: Finding) -> Finding:
-    """Each such page is asked for, since its line is quiet only if the page itself will be told."""
-    verdict = finding.verdict
-    links = [unit for unit in verdict.changes if _is_a_bare_link(unit)]
-    own = finding.claim.entry.subscription
-    is_filtered = own.only or own.keywords or own.exclude_keywords or not own.noise
-    if len(links) > _MOST_ASKED or verdict.notices or is_filtered:
+def without_own_links(runtime: Runtime, site: Site, finding: Finding) -> Finding:
+    verdict, own = finding.verdict, finding.claim.entry.subscription
+    if verdict.status != "changed" or "page_back" in verdict.notices or not own.noise:
         return finding
-    told = [unit for unit in links if _will_be_told(runtime, site, finding, unit)]
-    if not told:
-        return finding
-    rest = tuple(unit for unit in verdict.changes if unit not in told)
-    ignored = (*verdict.ignored, *(Ignored(TOLD_AS_A_PAGE, one.old, one.new) for one in told))
-    status: CheckStatus = "changed" if rest else "noise"
-    return replace(finding, verdict=replace(verdict, status=status, changes=rest, ignored=ignored))
+    reasons = {unit: _why_quiet(site, finding.claim.state.url, unit) for unit in verdict.changes}
+    links = [unit for unit, reason in reasons.items() if not reason and _is_a_bare_link(unit)]
+    if len(links) <= _MOST_ASKED and not (own.only or own.keywords or own.exclude_keywords):
+        # Each is asked for, since its link is quiet only if the page itself will be told.
+        told = (unit for unit in links if _will_be_told(runtime, site, finding, unit))
+        reasons |= dict.fromkeys(told, TOLD_AS_A_PAGE)
+    quiet = [Ignored(why, one.old, one.new) for one in verdict.changes if (why := reasons[one])]
+    rest = tuple(unit for unit in verdict.changes if not reasons[unit])
+    verdict = replace(verdict, changes=rest, ignored=(*verdict.ignored, *quiet))
+    return replace(
+        finding, verdict=verdict if rest else replace(verdict, status="noise", notices=())
+    )
+
+
+def is_more_of_a_list(site: Site, url: str, units: Iterable[ChangeUnit]) -> bool:
+    """Whether a page that came or went is only the last page of a list that grew or shrank."""
+    texts = [unit for unit in units if unit.form != "heading"]
+    return 2 * sum(_why_quiet(site, url, unit) == SCROLLED_OFF for unit in texts) >= max(
+        len(texts), 1
+    )
+
+
+def _why_quiet(site: Site, url: str, unit: ChangeUnit) -> str | None:
+    """The pages that these links lead to are watched, so a new one is not missed."""
+    if not unit.urls or not site.scope.holds(unit.urls[0]):
+        return None
+    if unit.kind != "changed":
+        return SCROLLED_OFF if unit.form == "item" and is_a_later_part(url) else None
+    old, new = (_RELINKED.fullmatch(text or "") for text in (unit.old, unit.new))
+    is_a_token = (
+        old and new and old[1] == new[1] and without_tokens(old[2]) == without_tokens(new[2])
+    )
+    return REQUEST_ID if is_a_token and all(map(site.scope.holds, unit.urls)) else None
 
 
 def _is_a_bare_link(unit: ChangeUnit) -> bool:

@@ -1,5 +1,6 @@
 """Asking a site for its addresses: in robots.txt, in sitemaps and in links."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from urllib.parse import urljoin
@@ -13,9 +14,13 @@ from monitor.domain.document import Document
 from monitor.domain.sites import Address
 from monitor.fetch.robots import Robots
 from monitor.pipeline.pages import page_request
+from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 
 MISSING = 404, 410
+REFUSED = 400, 401, 402, 403, 405, 406, 451
+TRIES = 3
+"""Of an address that has never worked, before it is left for the next round."""
 _LONGEST_CRAWL_DELAY = 30
 _NO_CREDENTIALS: dict[str, object] = {"trusted": False, "auth": None, "headers": {}, "cookies": {}}
 
@@ -54,16 +59,23 @@ class Site:
 
     def linked(self, links: Links, found_on: Address) -> list[Address]:
         urls = filter(None, (resolve(links.base, one) for one in sorted(links.written)))
-        return list(self._pages(urls, found_on))
+        pages = {one.key: one for one in self._pages(urls, found_on)}.values()
+        # A session gives a page one token at a time. Several side by side are ids.
+        counts = Counter(one.family for one in pages if one.has_token)
+        return [one._replace(family=None) if counts[one.family] > 2 else one for one in pages]
 
     def listed(self, sitemap: Document) -> list[Address]:
         """Raises ContentError if it is no sitemap."""
         urls, is_index = read_sitemap(sitemap)
         if not is_index:
-            return list(self._pages(urls, None))
+            return [one._replace(family=None) for one in self._pages(urls, None)]
         allowed = filter(self.robots().allows, urls)
         # Should there be too many, those that bear the folder's name are the likeliest.
         return _sitemaps(sorted(allowed, key=lambda url: self.scope.folder_name not in url))
+
+    def to_store(self, found: Iterable[Address]) -> tuple[Address, ...]:
+        hide = SecretMask(self._own).hide
+        return tuple(one._replace(url=hide(one.url)) for one in found)
 
     def _pages(self, urls: Iterable[str], found_on: Address | None) -> Iterator[Address]:
         robots = None

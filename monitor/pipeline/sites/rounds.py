@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from monitor.content.site.addresses import FAR
 from monitor.content.site.choice import choose, rank
 from monitor.domain.changes import CheckResult, CheckStatus
-from monitor.domain.sites import SERIES, Address
+from monitor.domain.sites import Address, Family
 from monitor.pipeline.check import Finding
 from monitor.pipeline.health import alert_for, tell_health
 from monitor.pipeline.outages import record_outages
@@ -22,7 +22,7 @@ from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
 from monitor.store.sites import Row, Sites
-from monitor.store.subscriptions import SubscriptionState
+from monitor.store.subscriptions import READ_AFRESH, SubscriptionState
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,12 @@ def take_in(runtime: Runtime, tx: Transaction, finding: Finding, now: datetime) 
         return
     if on_site.is_dead:
         sites.forget([claim.state.id])
+    elif on_site.address_of:
+        _move(tx, on_site.address_of, claim.state, now)
     elif claim.state.id == site_id:
+        if claim.state.body_hash not in (None, on_site.columns["body_hash"]):
+            # robots.txt has changed, and may now allow links that were passed over.
+            sites.read_afresh(site_id)
         # Were a long round begun again each time, it would never get to the new pages.
         if sites.is_under_way(site_id, now) and not claim.is_asked_for:
             tx.subscriptions.update(site_id, due_at=now + _AFTER_THIS_ROUND)
@@ -55,14 +60,25 @@ def take_in(runtime: Runtime, tx: Transaction, finding: Finding, now: datetime) 
         _note_addresses(tx, claim.entry, site_id, on_site.found, now)
 
 
+def _move(tx: Transaction, page_id: int, new: SubscriptionState, now: datetime) -> None:
+    """The page keeps its history, and is checked there at once."""
+    sites = tx.of(Sites)
+    key = sites.key_of(new.id)
+    sites.forget([new.id])
+    well = dict.fromkeys(("error", "failing_since", "leads_to")) | READ_AFRESH
+    tx.subscriptions.update(page_id, url=new.url, target_key=key, failures=0, due_at=now, **well)
+
+
 def _start_round(runtime: Runtime, tx: Transaction, entry: Entry, site_id: int) -> None:
     sites, own = tx.of(Sites), entry.subscription
     owed, gone, again = (list[int]() for _ in range(3))
     rows = set_aside_excluded(runtime, tx, entry, site_id)
-    watched = {row.address.family for row in rows if row.standing == "watched"}
+    families = sites.families(site_id, [row.address for row in rows if row.standing == "copy"])
     for row in rows:
-        is_last_copy = row.standing == "copy" and row.address.family not in watched
-        if row.standing in ("left_out", "endless", "excluded") or is_last_copy:
+        # A copy is looked at again, unless it is one of a session's.
+        family = families.get(row.address.family or "", Family())
+        is_open = row.standing == "copy" and not family.is_a_session
+        if row.standing in ("left_out", "endless", "excluded") or is_open:
             again.append(row.id)
         elif row.standing in ("sitemap", "watched", "gone"):
             (gone if row.standing == "gone" else owed).append(row.id)
@@ -92,13 +108,15 @@ def _note_addresses(
     """Sitemaps are read at once. Pages wait for their turn."""
     sites, new = tx.of(Sites), {one.key: one for one in reversed(found)}
     for row in sites.known(site_id, list(new)):
-        loops = new.pop(row.address.key).loops
-        if row.standing in ("waiting", "endless") and loops < row.address.loops:
-            tx.subscriptions.update(row.id, standing="waiting", loops=loops)
+        one, known = new.pop(row.address.key), row.address
+        is_nearer = one.loops < known.loops or (known.has_token and one.family is None)
+        if row.standing in ("waiting", "endless", "copy") and is_nearer:
+            tx.subscriptions.update(row.id, standing="waiting", loops=one.loops, family=one.family)
     if not new:
         return
     families = sites.families(site_id, new.values())
-    sessions = {name for name, family in families.items() if family.is_a_session}
+    # One fresh address is enough for a page whose session may have run out.
+    sessions = {name for name, one in families.items() if one.is_a_session and one.waiting}
     pages = [one for one in new.values() if not one.is_sitemap and one.family not in sessions]
     maps = [one for one in reversed(new.values()) if one.is_sitemap]
     room = max(_MOST_WAITING - sites.count(site_id, "waiting"), 0) if pages else 0
@@ -145,13 +163,14 @@ def go_on(runtime: Runtime, entry: Entry, site_id: int) -> CheckResult | None:
 def _take_waiting(sites: Sites, site_id: int, max_pages: int, now: datetime) -> bool:
     ids = {row.address: row.id for row in sites.rows(site_id, "waiting")}
     watched = sites.count(site_id, "watched")
+    far, deep_in_series = sites.count_far(site_id, FAR)
     choice = choose(
         list(ids),
         sites.families(site_id, ids),
         max_pages,
         watched=watched,
-        far=sites.count(site_id, "watched", FAR),
-        deep_in_series=sites.count(site_id, "watched", FAR, SERIES),
+        far=far,
+        deep_in_series=deep_in_series,
     )
     _make_room(sites, site_id, watched + len(choice.read) - max_pages)
     sites.set_standing([ids[one] for one in choice.read], "watched", due_at=now)

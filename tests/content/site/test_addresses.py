@@ -1,6 +1,7 @@
 import pytest
 
 from monitor.content.site.addresses import Scope, key_of
+from monitor.content.site.choice import is_deep_in_series
 from monitor.content.site.links import links_in, read_sitemap
 from monitor.domain.document import Document
 from monitor.domain.errors import ContentError
@@ -67,3 +68,26 @@ def test_sitemaps_as_sites_write_them(body):
 def test_a_page_in_place_of_a_sitemap_is_none():
     with pytest.raises(ContentError, match="not a sitemap"):
         read_sitemap(Document(HOST, b"<html><a href='/a'>Not found</a></html>", "text/html"))
+
+
+def test_a_query_is_sent_in_the_encoding_of_its_page():
+    markup = '<meta charset="gbk"><a href="政策.asp?type=政策">政策</a>'.encode("gbk")
+    assert links_in(Document(HOST, markup, "text/html")).written == {"政策.asp?type=%D5%FE%B2%DF"}
+
+
+@pytest.mark.parametrize(
+    ("path", "is_endless"),
+    [
+        ("/ /?m=law /list.php?cat=1 /list.php?cat=1&page=2 /show.php?id=520", False),
+        ("/wiki?title=Home /wiki?title=Rules /wiki?title=Fees", False),
+        ("/days/2026/may /days/2026/june /days/2026/july", True),
+        ("/?month=may&year=2026 /?month=june&year=2026 /?month=july&year=2026", True),
+        ("/all /all?tint=red /all?tint=red&size=s", True),
+        ("/all/red /all/red+wool /all/red+wool+xl", True),
+    ],
+)
+def test_only_steps_in_a_calendar_or_a_search_are_limited(path, is_endless):
+    address = None
+    for link in path.split():
+        address = Scope(HOST).page_at(HOST + link, address)
+    assert is_deep_in_series(address) == is_endless

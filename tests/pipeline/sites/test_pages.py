@@ -77,6 +77,8 @@ def test_a_page_that_moves_keeps_its_history(vendor, server):
     server["/legal/terms-new"] = policy("terms", "Fees are due at once.")
     assert vendor.news() == {"terms": "changed", "cookies": "failed"}
     assert vendor.news() == {"cookies": "page_gone"}
+    del server.routes["/legal/terms"]
+    assert vendor.check() == dict.fromkeys(("", "privacy", "refunds", "terms-new"), "unchanged")
 
 
 def test_at_max_pages_it_says_so_and_keeps_its_pages(vendor, caplog):
@@ -194,13 +196,34 @@ def test_a_page_that_fails_by_itself_does_not_hide_that_the_site_is_out(vendor, 
     assert "robots.txt" in vendor.state.error
 
 
-def test_a_file_that_gets_a_new_id_stays_watched(vendor, server):
-    for name in ("fees-1a2b3c4d5e", "fees-6f7a8b9c0d"):
-        vendor.publish("terms", links=[name])
-        server.routes.pop("/legal/fees-1a2b3c4d5e", None)
-        server[f"/legal/{name}"] = policy("Fees")
-        found = vendor.news()
-    assert found == {"fees-1a2b3c4d5e": "failed", "fees-6f7a8b9c0d": "page_added"}
+def test_a_page_whose_address_runs_out_is_found_at_the_next(vendor, server):
+    said = []
+    for name, fee in (("fees-1a2b3c4d5e", 20), ("fees-6f7a8b9c0d", 20), ("fees-0d1e2f3a4b", 30)):
+        server.routes.clear()
+        server["/legal/"] = policy("Legal", f'See <a href="/legal/{name}">our fees</a>.')
+        server[f"/legal/{name}"] = policy("Fees", f"A month costs ${fee}.")
+        said.append(vendor.news())
+    assert said[1:] == [{}, {"fees-0d1e2f3a4b": "changed"}]
+    assert vendor.state.failures == 0
+
+
+def test_a_redirect_to_other_text_is_an_outage(vendor, server):
+    vendor.publish("terms", "privacy")
+    vendor.check()
+    pages, server.routes = server.routes, dict.fromkeys(server.routes, redirect("/works"))
+    server["/works"] = "<p>Our engineers are improving things. Do call again after lunch.</p>"
+    for _ in range(2):
+        assert set(vendor.check().values()) == {"failed"}
+    server.routes = pages
+    assert vendor.news() == {}
+
+
+def test_what_robots_txt_allows_again_is_found(vendor, server):
+    vendor.publish("terms")
+    server["/robots.txt"] = "User-agent: *\nDisallow: /legal/terms"
+    assert vendor.check().keys() == {""}
+    server["/robots.txt"] = "User-agent: *\nDisallow:"
+    assert vendor.news() == {"terms": "baseline"}
 
 
 def test_a_new_page_that_needs_a_browser_is_told_and_an_error_page_is_not(vendor, server):
@@ -210,4 +233,7 @@ def test_a_new_page_that_needs_a_browser_is_told_and_an_error_page_is_not(vendor
     server["/legal/app"] = '<html><body><div id="root"></div><script src="a.js"></script></body>'
     server["/legal/broken"] = "<title>Page not found</title><h1>Page not found</h1>"
     assert vendor.news() == {"app": "page_added"}
-    assert vendor.news() == {}
+    error_page, server["/legal/broken"] = server.routes["/legal/broken"], policy("Mended")
+    assert vendor.news() == {"broken": "page_added"}
+    server["/legal/broken"] = error_page
+    assert [vendor.news() for _ in range(2)] == [{"broken": "failed"}, {"broken": "page_gone"}]

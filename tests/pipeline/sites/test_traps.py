@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.sites import policy
+from tests.support.sites import name_of, policy
 
 
 class EveryPath(dict):
@@ -25,6 +25,7 @@ def search(target):
 TRAPS = {
     "search": search,
     "calendar": lambda target: [f"/legal/trap/{int(target[12:16] or 2030) + 1}/may"],
+    "filters": lambda target: [f"/legal/trap/{target[12:]}+{tag}" for tag in ("red", "wool", "xl")],
     "numbers": lambda target: [f"/legal/trap/{int('0' + target[12:]) + 1}"],
     "relative link": lambda target: ["again/"],
 }
@@ -67,3 +68,18 @@ def test_documents_that_go_by_an_id_are_all_watched(vendor, server):
     names += [f"trap?id={number}" for number in range(30)]
     server["/legal/"] = policy("Legal", links=names)
     assert vendor.check().keys() == {"", *names}
+
+
+def test_a_new_post_is_one_change_though_every_page_of_the_list_moves(vendor, server):
+    names = [name_of(number) for number in range(7)]
+    for count in (6, 7):
+        newest_first = names[:count][::-1]
+        for part in range((count + 2) // 3):
+            posts = newest_first[3 * part :][:3]
+            items = "".join(f'<li><a href="/legal/{one}">On {one}</a></li>' for one in posts)
+            older = [f"/legal/?paged={part + 1}"] * (3 * part + 3 < count)
+            server[f"/part/{part}"] = policy("News", f"<ul>{items}</ul>", links=older)
+        server.routes |= {f"/legal/{name}": policy(name) for name in newest_first}
+        server["/legal/"] = lambda one: server.routes[f"/part/{one.target[14:] or 0}"]
+        found = vendor.news()
+    assert found == {names[-1]: "page_added"}
