@@ -82,4 +82,4 @@ def test_a_new_post_is_one_change_though_every_page_of_the_list_moves(vendor, se
         server.routes |= {f"/legal/{name}": policy(name) for name in newest_first}
         server["/legal/"] = lambda one: server.routes[f"/part/{one.target[14:] or 0}"]
         found = vendor.news()
-    assert found == {names[-1]: "page_added"}
+    assert found == {names[-1]: "page_added", "?paged=2": "baseline"}
