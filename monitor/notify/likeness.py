@@ -39,11 +39,13 @@ _CLASSES = {
 }
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+# The classes share their edges, since each _LETTER takes milliseconds to compile.
+_CLASS = "|".join(f"(?P<_{name}>{words})" for name, words in _CLASSES.items())
 _TOKEN = (
     r"(?P<code>[a-z]+\d(?:\.?[a-z\d])*)"
     r"|(?P<figure>\d+(?:[.,]\d+)*(?: ?(?:[mb]illion\b|bn\b|[km]\b|[千万亿]+))?)"
-    + "".join(rf"|(?P<_{name}>{_EDGE}(?:{words}){_EDGE})" for name, words in _CLASSES.items())
-    + rf"|(?P<word>{_LETTER}+|[^\W_])"
+    rf"|{_EDGE}(?:{_CLASS}){_EDGE}"
+    rf"|(?P<word>{_LETTER}+|[^\W_])"
 )
 _FEWEST_WORDS = 4
 _PASSIVE = re.compile(r"(?i)(?:ed|en|ought) by (?!\W?\d)|[被遭]")
