@@ -25,13 +25,14 @@ from monitor.store.tables import (
 )
 
 _BATCH = 500
+_other = snapshots.alias()
 _UNSENT = deliveries.c.state.in_(("pending", "failed"))
 
 
 class Retention(Repository):
     def mark_daily(self, before: datetime, *, zone: tzinfo) -> int:
         """Note once, of each old capture, whether it is its page's first or the last of a day."""
-        c, other = snapshots.c, snapshots.alias().c
+        c, other = snapshots.c, _other.c
         of_page = other.subscription_id == c.subscription_id
         following = select(other.taken_at).where(of_page, other.id > c.id).order_by(other.id)
         query = select(
@@ -53,12 +54,11 @@ class Retention(Repository):
         self, before: datetime, *, keep_evidence: bool = False, daily: bool | None = None
     ) -> int:
         """With `daily`, only those that `mark_daily` has marked so."""
-        deltas = snapshots.alias()
         is_baseline = exists().where(
             subscriptions.c.id == snapshots.c.subscription_id,
             subscriptions.c.baseline_id == snapshots.c.id,
         )
-        is_keyframe_in_use = exists().where(deltas.c.keyframe_id == snapshots.c.id)
+        is_keyframe_in_use = exists().where(_other.c.keyframe_id == snapshots.c.id)
         needless = [snapshots.c.taken_at < before, ~is_baseline, ~is_keyframe_in_use]
         if keep_evidence:
             sides = (changes.c.old_snapshot_id, changes.c.new_snapshot_id)
@@ -104,7 +104,7 @@ class Retention(Repository):
 
     def _delete_snapshots(self, conditions: list[ColumnElement[bool]]) -> int:
         """The capture before each notes the gap, so that it never passes for the deleted one."""
-        c, other = snapshots.c, snapshots.alias().c
+        c, other = snapshots.c, _other.c
         query = select(c.id, c.subscription_id, c.taken_at).where(*conditions).limit(_BATCH)
         rows = self._connection.execute(query).all()
         if not rows:

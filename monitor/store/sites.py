@@ -14,6 +14,7 @@ from monitor.store.subscriptions import IS_OWN, READ_AFRESH
 from monitor.store.tables import changes, subscriptions
 
 _c = subscriptions.c
+_site = subscriptions.alias()
 _IS_SITE = IS_OWN & (_c.standing == "site")
 _IDLE = dict.fromkeys(("due_at", "lease_token", "lease_until"))
 _ANY_DUE = (
@@ -193,7 +194,7 @@ class Sites(Repository):
 
     def follow_settings(self) -> None:
         """Give pages their site's name and settings, which ends a round under the old ones."""
-        site = subscriptions.alias().c
+        site = _site.c
         is_active = site.active & (func.coalesce(site.standing, "") == "site")
         keys = ("name", "settings_key", "schedule_key")
         query = select(site.id, is_active, *(site[key] for key in keys)).where(
