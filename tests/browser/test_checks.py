@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import parse_qs
 
+import pytest
+
 from monitor.browser.visit import Visit
 from monitor.config.browser import Step
 from monitor.config.subscription import Subscription
@@ -71,6 +73,7 @@ def test_logs_in_once_and_detects_a_change_with_its_pictures(installed, server, 
     assert len(server.received("/login")) == 2
 
 
+@pytest.mark.slow
 def test_plain_steps_that_only_log_in_are_taken_when_the_site_asks(installed, server, monkeypatch):
     monkeypatch.setenv("PORTAL_PASSWORD", PASSWORD)
     portal(server, ["Berth 4 is open."])
@@ -99,6 +102,7 @@ def test_no_login_is_kept_that_could_run_out_unnoticed(renderer, server):
     assert not replace(visit, steps=(*login, Step(click="#archive"))).may_only_log_in()
 
 
+@pytest.mark.slow
 def test_a_hung_page_and_a_killed_browser_each_cost_one_check(installed, server, renderer):
     released = threading.Event()
 
@@ -127,6 +131,7 @@ def test_a_hung_page_and_a_killed_browser_each_cost_one_check(installed, server,
     assert (unit["old"], unit["new"]) == ("Berth 4 is open.", "Berth 4 is closed.")
 
 
+@pytest.mark.slow
 def test_noise_does_not_pile_up_screenshots(installed, server):
     installed.configure(subscriptions=[{"name": "b", "url": server.url(), "screenshot": True}])
     for minutes in (2, 9):

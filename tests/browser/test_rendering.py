@@ -74,6 +74,7 @@ def test_failures_name_their_cause_and_no_query(render, server, reply, keys, cau
     assert "hidden" not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_no_more_pages_are_open_than_allowed(render, server):
     both = threading.Barrier(2)
     events = []
@@ -112,6 +113,7 @@ def remote_url(tmp_path):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_preview_in_a_remote_browser_keeps_the_address_rules(remote_url, start_server):
     site, other = start_server(), start_server()
     site["/"] = application(f"fetch('{other.url()}').catch(() => show('kept' + ' out'))")

@@ -22,7 +22,7 @@ class Run:
 
 
 @pytest.fixture
-def monitor(tmp_path, monkeypatch, capsys):
+def monitor(tmp_path, monkeypatch, capsys, quick_database):
     """The command in this process, run in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MONITOR_CONFIG", raising=False)

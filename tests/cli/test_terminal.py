@@ -39,6 +39,7 @@ def test_results_stay_clear_of_the_progress_bar(sqlite_installation, server):
     assert sum(row.startswith("baseline ") for row in rows) == 5
 
 
+@pytest.mark.slow
 def test_tables_cut_no_name_or_cause(sqlite_installation, server):
     url = server.url("/harbour/notices")
     server["/harbour/notices"] = Reply("no", 404)

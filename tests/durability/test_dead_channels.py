@@ -4,6 +4,8 @@ import socket
 import threading
 from contextlib import contextmanager
 
+import pytest
+
 from tests.support.http import Reply
 from tests.support.installation import eventually
 
@@ -62,6 +64,7 @@ def assert_each_channel_got_each_change(harbour, count):
         assert len(set(ids) if name == "erring" else ids) == count
 
 
+@pytest.mark.slow
 def test_serve_keeps_sending_to_the_healthy_channel(sqlite_harbour):
     harbour = sqlite_harbour
     with dead_channels(harbour) as mend, harbour.serve():

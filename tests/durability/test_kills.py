@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from tests.durability.audit import audit, repeats
 from tests.durability.harbour import MANY
 from tests.durability.launcher import AtCommit
@@ -100,5 +102,6 @@ def test_a_message_in_parts_resumes_at_the_part_that_was_not_stored(harbour):
     assert repeats(audit(harbour)) == {"chat repeats": 1}
 
 
+@pytest.mark.slow
 def test_random_kills_lose_nothing(harbour):
     assert storm(harbour, kills=5)["notices"] > MANY

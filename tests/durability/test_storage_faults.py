@@ -15,7 +15,7 @@ from tests.support.installation import Installation, eventually
 HISTORY = ("snapshots", "checks", "changes", "digest_items", "deliveries")
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def test_serve_outlasts_a_full_disk(kind, tmp_path, clock):
     with ExitStack() as stack:
         disk = stack.enter_context(small_disk())
@@ -38,6 +38,7 @@ def test_serve_outlasts_a_full_disk(kind, tmp_path, clock):
         assert repeats(audit(harbour)) == {}
 
 
+@pytest.mark.slow
 def test_serve_outlasts_a_database_crash_during_a_send(tmp_path, clock):
     with ExitStack() as stack:
         postgresql = stack.enter_context(OwnPostgresql(stack.enter_context(open_folder())))
@@ -71,6 +72,7 @@ def history_in(path):
         return {table: rows(copy, table) for table in HISTORY}
 
 
+@pytest.mark.slow
 def test_a_backup_holds_one_moment_while_serve_writes(harbour, tmp_path):
     harbour.watch("tides", channels=["hook", "daily"], llm=None)
     harbour.run("check")
@@ -89,6 +91,7 @@ def test_a_backup_holds_one_moment_while_serve_writes(harbour, tmp_path):
     assert history_in(tmp_path / "copy.db") == at_the_start
 
 
+@pytest.mark.slow
 def test_a_backup_to_a_disk_that_fills_is_whole_or_absent(sqlite_harbour, tmp_path):
     harbour = sqlite_harbour
     harbour.watch("tides", channels=["hook"], llm=None)

@@ -22,6 +22,7 @@ from tests.support.model import PATH
 only_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 
 
+@pytest.mark.slow
 def test_check_and_serve_together_send_nothing_twice(harbour):
     pages = [f"page-{number}" for number in range(6)]
     harbour.watch(*pages, channels=["hook", "daily", "mail"], lease="60s")

@@ -74,6 +74,7 @@ def test_serve_notices_a_change_and_tells_every_channel(installation, server):
     watch_and_be_told(installation, server)
 
 
+@pytest.mark.slow
 def test_sigterm_hands_back_a_check_that_hangs(sqlite_installation, server):
     released = threading.Event()
     server["/page"] = lambda request: released.wait() and page("Fuel costs $2.")

@@ -243,6 +243,7 @@ def test_clipping_cuts_no_number_in_half():
     assert clip("价格为1490000元", 8) == "价格为…"
 
 
+@pytest.mark.slow
 def test_nothing_overflows_a_phone_and_dark_mode_is_dark():
     executable = shutil.which("chromium")
     if not executable:

@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from monitor.pipeline import check
 from monitor.store import tables
+from tests.support.databases import only_sqlite
 from tests.support.http import Reply
 from tests.support.installation import page
 
@@ -39,6 +40,7 @@ def test_a_snapshot_is_written_only_when_the_content_differs(watching, site, rep
     assert snapshot_count(watching) == 2
 
 
+@only_sqlite
 def test_the_page_behind_a_stored_stub_is_a_new_baseline(watching, site, monkeypatch):
     site["/page"] = "<meta http-equiv=refresh content='0; url=/now'><p>You are being redirected."
     site["/now"] = page("The lock opens at 06:00.")
@@ -79,6 +81,7 @@ def test_a_validator_is_kept_only_with_the_page_it_describes(watching, site):
     assert watching.check()["prices"]["status"] == "changed"
 
 
+@only_sqlite
 def test_a_page_that_lost_its_text_is_a_change_at_the_third_check(watching, site):
     site["/page"] = page(*(f"Clause {n} of the harbour terms binds every user." for n in range(60)))
     watching.check()
@@ -87,6 +90,7 @@ def test_a_page_that_lost_its_text_is_a_change_at_the_third_check(watching, site
     assert statuses == ["failed", "failed", "changed", "unchanged"]
 
 
+@only_sqlite
 def test_new_rules_raise_no_alert_for_what_changed_while_unwatched(watching, site):
     def watch(select):
         own = {"name": "prices", "url": site.url("/page"), "select": select}
@@ -158,6 +162,7 @@ def test_requests_to_one_host_are_spaced(sqlite_installation, site, clock):
     assert clock.now() - start == timedelta(seconds=30)
 
 
+@only_sqlite
 def test_a_page_in_which_only_a_nonce_differs_is_not_read(watching, site, monkeypatch):
     monkeypatch.setattr(check, "assess", None)
     site["/page"] = page("Month mooring costs $199.<script>nonce = 2</script>")

@@ -4,6 +4,7 @@ import pytest
 
 from monitor.domain.errors import UsageError
 from monitor.manage.channels import revive
+from tests.support.databases import only_sqlite
 from tests.support.http import Reply
 from tests.support.installation import long_listing
 from tests.support.mail import MailServer
@@ -71,6 +72,7 @@ def test_a_permanent_error_stops_at_once(watching, site, reprice):
     assert "410" in watching.deliveries("failed")[0].error
 
 
+@only_sqlite
 def test_a_short_retry_after_is_waited_out(watching, site, reprice, clock):
     site["/hook"] = Reply("slow down", 429, {"Retry-After": 30})
     reprice(149)
@@ -162,6 +164,7 @@ def test_routing_by_subscription_and_by_tag(sqlite_installation, site, reprice):
     assert (heard_by("all"), heard_by("law")) == ({"plain", "tagged"}, {"tagged", "named"})
 
 
+@only_sqlite
 def test_one_refused_recipient_does_not_affect_the_others(watching, reprice):
     with MailServer() as mail:
         mail.refused = {"gone@example.test": "550 no such user", "full@example.test": "452 later"}

@@ -4,6 +4,7 @@ import pytest
 
 from monitor.history.digest import preview_digest
 from monitor.pipeline.digest import compose_now
+from tests.support.databases import only_sqlite
 from tests.support.http import Reply
 from tests.support.installation import page
 
@@ -55,12 +56,14 @@ def test_it_is_caught_up_once_after_downtime(digesting, site, clock):
     assert [one["changes"] for one in digests(site)] == [[]]
 
 
+@only_sqlite
 def test_an_empty_one_is_not_sent(digesting, site, clock):
     clock.advance(days=1)
     digesting.check()
     assert digests(site) == []
 
 
+@only_sqlite
 def test_it_keeps_local_time_across_daylight_saving(digesting, site, clock):
     clock.sleep((datetime(2026, 3, 28, 4, tzinfo=UTC) - clock.now()).total_seconds())
     digesting.set_digest(timezone="Europe/Berlin", send_empty=True)

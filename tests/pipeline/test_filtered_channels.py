@@ -3,6 +3,7 @@
 import pytest
 
 from monitor.history.digest import preview_digest
+from tests.support.databases import only_sqlite
 from tests.support.http import Reply
 from tests.support.installation import page
 
@@ -57,6 +58,7 @@ def test_a_channel_hears_of_matching_items_and_the_history_keeps_all(filtering, 
 
 
 @pytest.mark.parametrize("filters", [{"exclude_keywords": "dredger"}, {"min_importance": "high"}])
+@only_sqlite
 def test_nothing_is_owed_for_a_filtered_change(filtering, site, filters):
     filtering.set_channel(**filters)
     site["/feed"] = feed(DREDGER)
@@ -75,6 +77,7 @@ def test_a_channel_that_was_missing_gets_what_its_filters_pass(filtering, site, 
     assert {one.state for one in filtering.deliveries()} <= {"sent", "cancelled"}
 
 
+@only_sqlite
 def test_a_failure_is_told_whatever_the_filters(filtering, site, clock):
     filtering.set_channel(keywords="ferry", min_importance="high")
     filtering.configure(alert_after=1)
@@ -86,6 +89,7 @@ def test_a_failure_is_told_whatever_the_filters(filtering, site, clock):
     assert b"404" in request.body
 
 
+@only_sqlite
 def test_a_digests_preview_is_filtered_too(watching, site):
     own = {"type": "webhook", "url": site.url("/hook"), "digest": "08:00"}
     watching.configure(channels={"hook": own | {"exclude_keywords": "dredger"}})

@@ -110,6 +110,7 @@ def test_from_an_empty_installation_to_a_taught_subscription(serve, server, tab,
     expect(tab.get_by_label("Password")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_link_to_a_point_opens_its_redline(
     serve, sqlite_installation, server, chromium, tab, expect
 ):
@@ -139,6 +140,7 @@ def test_a_link_to_a_point_opens_its_redline(
     assert "Masts" in printed and "This was noise" not in printed
 
 
+@pytest.mark.slow
 def test_an_answer_is_shown_as_it_comes(serve, sqlite_installation, server, publish, tab, expect):
     sqlite_installation.configure(subscriptions=[{"name": "quay", "url": server.url("/quay")}])
     for price in (19, 25):
@@ -171,6 +173,7 @@ def test_an_answer_is_shown_as_it_comes(serve, sqlite_installation, server, publ
     assert tab.evaluate("typeof pwned") == "undefined"
 
 
+@pytest.mark.slow
 def test_script_payloads_stay_text_in_every_view(
     serve, sqlite_installation, server, tab, expect, not_soon
 ):
@@ -235,6 +238,7 @@ def test_script_payloads_stay_text_in_every_view(
     expect(tab.get_by_role("link", name="Subscribed")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_change_is_reviewed_by_keyboard(serve, sqlite_installation, server, tab, expect):
     sqlite_installation.configure(
         subscriptions=[{"name": "quay", "url": server.url(), "paused": True}]
