@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from itertools import combinations
 
 from monitor.text.numbers import find_quantities, normalize
@@ -88,8 +89,13 @@ def _term(token: re.Match[str]) -> str:
     if token["figure"]:
         return _value(token[0])
     if token["code"] or token["word"]:
-        return "".join(index_terms(token[0])[:1]) if token["word"] else token[0].lower()
+        return _stem(token[0]) if token["word"] else token[0].lower()
     return (token.lastgroup or "").removeprefix("_")
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    return "".join(index_terms(word)[:1])
 
 
 def alike(one: Wording, other: Wording, least: float) -> bool:
