@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 from monitor.domain.errors import StoreError
 
 # Named here so that an up-to-date database costs no import of Alembic.
-HEAD = "0010"
+HEAD = "0011"
 
 _MIGRATION_LOCK = 0x6D6F6E69
 

@@ -206,6 +206,17 @@ channels = table(
 )
 
 
+# What is set in the browser. Only a channel has a name; each other section is one row.
+settings = table(
+    "settings",
+    Column("section", Text, nullable=False),
+    Column("name", AnyText, nullable=False),
+    Column("definition", Json, nullable=False),
+    Column("sealed", Json, nullable=False),
+    Index("ux_settings_section_name", "section", "name", unique=True),
+)
+
+
 messages = table(
     "messages",
     Column("created_at", UtcTime, nullable=False),

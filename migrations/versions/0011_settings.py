@@ -1,0 +1,26 @@
+"""Settings that are made in the browser."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0011"
+down_revision = "0010"
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    _add_settings()
+
+
+def _add_settings() -> None:
+    op.create_table(
+        "settings",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("section", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.Column("sealed", sa.JSON(), nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ux_settings_section_name", "settings", ["section", "name"], unique=True)
