@@ -11,6 +11,7 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     _add_settings()
+    _add_removals()
 
 
 def _add_settings() -> None:
@@ -24,3 +25,15 @@ def _add_settings() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ux_settings_section_name", "settings", ["section", "name"], unique=True)
+
+
+def _add_removals() -> None:
+    op.add_column("subscriptions", sa.Column("former_keys", sa.JSON()))
+    op.add_column("subscriptions", sa.Column("lacks", sa.JSON()))
+    op.create_table(
+        "deletions",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("deleted_id", ID, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False, index=True),
+        sqlite_autoincrement=True,
+    )

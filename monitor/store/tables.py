@@ -130,6 +130,10 @@ subscriptions = table(
     Column("family", Text),
     Column("leads_to", Text),
     Column("crawl_delay", sa.Float),
+    # What `definition` and `paused` were when it was removed.
+    Column("former_keys", Json),
+    # The keys whose credentials went when it was removed, until they are entered again.
+    Column("lacks", Json),
     _unique_where("ux_subscriptions_name", "site_id IS NULL", "name"),
     _unique_where("ux_subscriptions_page", "site_id IS NOT NULL", "site_id", "target_key"),
     *(
@@ -137,6 +141,14 @@ subscriptions = table(
         for name in ("due_at", "family", "leads_to")
     ),
     Index("ix_subscriptions_site_standing", "site_id", "standing", "loops"),
+)
+
+
+# Tells running processes to forget a subscription, and keeps its revision from being used again.
+deletions = table(
+    "deletions",
+    Column("deleted_id", Id, nullable=False),
+    Column("revision", Integer, nullable=False, index=True),
 )
 
 
