@@ -11,6 +11,7 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     _add_settings()
+    _add_troubles()
     _add_removals()
 
 
@@ -37,3 +38,17 @@ def _add_removals() -> None:
         sa.Column("revision", sa.Integer(), nullable=False, index=True),
         sqlite_autoincrement=True,
     )
+
+
+def _add_troubles() -> None:
+    target = ["kind", "name", "address_key", "recipient"]
+    op.create_table(
+        "troubles",
+        sa.Column("id", ID, primary_key=True),
+        *(sa.Column(name, sa.Text(), nullable=False) for name in target),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("failed_at", sa.DateTime(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ux_troubles_target", "troubles", target, unique=True)

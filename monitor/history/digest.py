@@ -12,10 +12,22 @@ from monitor.runtime.runtime import Runtime
 from monitor.store.spots import DOUBTFUL, Spots, SpotScope
 
 
-def preview_digest(runtime: Runtime, channel: str | None) -> str:
-    """With no digest channel, this shows what a daily one would have held."""
+def preview_digest(
+    runtime: Runtime,
+    channel: str | None,
+    *,
+    language: str | None = None,
+    links_to: str | None = None,
+) -> str:
+    """With no digest channel, this shows what a daily one would have held.
+
+    `language` and `links_to` take the place of the channel's language and of `web.public_url`.
+    """
     digest = next_digest(runtime, channel) if channel else _last_day(runtime)
-    return render_digest_html(envelope_for(runtime.settings, channel, "preview", digest))
+    mail = envelope_for(runtime.settings, channel, "preview", digest)
+    return render_digest_html(
+        replace(mail, language=language or mail.language, public_url=links_to or mail.public_url)
+    )
 
 
 def _last_day(runtime: Runtime) -> DigestReady:

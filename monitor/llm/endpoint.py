@@ -69,6 +69,7 @@ class Endpoint:
         self._thinking_room = 0
         self._dialect = Dialect(length_key=None, temperature=False)
         self._source = source
+        self.settings = source if isinstance(source, ModelSettings) else None
         self.outage = Outage(clock)
         if isinstance(source, ModelSettings):
             self._timeout: float | None = source.timeout.total_seconds()

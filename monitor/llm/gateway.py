@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 _LONGEST_BACK_OFF = 60.0
 _CUT_OFF = ("length", "max_tokens")
+_FAULTS_OF_ONE_REQUEST = (ContentFilteredError, ContextOverflowError, CutOffError)
 _PROBE = Prompt(
     "probe",
     (("user", 'Reply with this JSON: {"ok": true}'),),
@@ -146,16 +147,25 @@ class Gateway:
         failures: list[tuple[Endpoint, ModelError]] = []
         for endpoint in sorted(self.endpoints, key=lambda one: one.outage.failed_lately):
             try:
-                return self._retry(endpoint, attempt, divisible)
+                answer = self._retry(endpoint, attempt, divisible)
             except BudgetSpentError:
                 if not failures:
                     raise
                 break
             except ModelError as error:
                 failures.append((endpoint, error))
+                if not isinstance(error, _FAULTS_OF_ONE_REQUEST):
+                    self._note_outcome(endpoint, str(error))
                 if divisible and isinstance(error, ContextOverflowError | CutOffError):
                     break
+            else:
+                self._note_outcome(endpoint, None)
+                return answer
         raise _joined(failures)
+
+    def _note_outcome(self, endpoint: Endpoint, failure: str | None) -> None:
+        if self.meter is not None and endpoint.settings is not None:
+            self.meter.note_outcome(endpoint.settings, failure)
 
     def _retry(self, endpoint: Endpoint, attempt: Callable[[Endpoint], T], divisible: bool) -> T:
         call, retries, delay, reply = object(), 0, self.retry_delay, None

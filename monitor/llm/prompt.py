@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from monitor.config.llm import ModelSettings
+
 # Tokenizers give a token to about four letters, and some to every digit and mark.
 _ASCII_TOKEN = re.compile(r"[A-Za-z]{1,4}|[!-~\n\t]| {2,4}")
 # Hashes and encoded data hold no words, and cost nearly a token a character.
@@ -70,3 +72,6 @@ class Meter(Protocol):
     def record(
         self, *, model: str, purpose: str, prompt_tokens: int, completion_tokens: int
     ) -> None: ...
+
+    def note_outcome(self, model: ModelSettings, failure: str | None) -> None:
+        """How a call ended, after its retries."""

@@ -29,7 +29,7 @@ def list_deliveries(
     """Newest first."""
     with runtime.database.read() as tx:
         if ids is not None:
-            return list(filter(None, map(tx.deliveries.get, sorted(ids, reverse=True))))
+            return tx.deliveries.by_ids(ids)
         return tx.deliveries.latest(limit, state, before=before)
 
 

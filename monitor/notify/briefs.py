@@ -9,6 +9,7 @@ from monitor.domain.summary import PointSource, SummaryResponse
 from monitor.notify.report import Link, Row, Section
 from monitor.notify.text import change_url, clip, linkable, links_of, one_line, short, shown_name
 from monitor.text.links import page_name
+from monitor.text.messages import translated
 from monitor.text.terms import query_terms
 from monitor.text.translation import Translator
 
@@ -208,7 +209,9 @@ def _authorship(response: SummaryResponse, t: Translator) -> str:
         return ""
     if response.error_message:
         return t.gettext(
-            "{text} Cause: {cause}", text=text, cause=short(response.error_message, 160)
+            "{text} Cause: {cause}",
+            text=text,
+            cause=short(translated(t, response.error_message), 160),
         )
     return text
 

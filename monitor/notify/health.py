@@ -4,6 +4,7 @@ from monitor.domain.events import FullSite, SubscriptionFailing, SubscriptionRec
 from monitor.notify.briefs import name_of, page_of
 from monitor.notify.report import Report, Row, Section
 from monitor.notify.text import short
+from monitor.text.messages import translated
 from monitor.text.translation import Translator
 
 
@@ -38,7 +39,7 @@ def trouble_rows(event: SubscriptionFailing, t: Translator) -> list[Row]:
             since=since,
         )
     row = Row("point", text, name_of(event.source), links=(page,) if page else ())
-    return [row] if event.stale else [row, Row("warning", short(event.error, 300))]
+    return [row] if event.stale else [row, Row("warning", short(translated(t, event.error), 300))]
 
 
 def full_site_row(site: FullSite, t: Translator) -> Row:

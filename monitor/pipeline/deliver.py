@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from monitor.config.secrets import redact
+from monitor.config.settings import Settings
 from monitor.domain.errors import DeliveryError, LeaseLostError, MonitorError, StoreError
 from monitor.domain.events import Event
 from monitor.pipeline.channel_filters import event_for
@@ -25,6 +26,7 @@ from monitor.runtime.runtime import Runtime
 from monitor.store.channels import ChannelState
 from monitor.store.deliveries import Delivery
 from monitor.store.leases import Lease, Work
+from monitor.store.troubles import Target, Troubles
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +70,12 @@ def deliver(runtime: Runtime, delivery_id: int, *, early: bool = False) -> Attem
 def count_as_failed(runtime: Runtime, delivery_id: int, cause: str) -> Attempt | None:
     """Record an attempt that could not record itself, so that it shows and backs off."""
     return _with_claim(runtime, delivery_id, False, lambda one: one.fail(DeliveryError(cause)))
+
+
+def receiver_of(settings: Settings, name: str, recipient: str | None) -> Target:
+    channel, smtp = settings.channels[name], settings.smtp
+    server = f" {smtp.host}:{smtp.port}" if channel.type == "email" and smtp else ""
+    return Target("channel", name, target_key(channel) + server, _address(recipient) or "")
 
 
 def _with_claim(
@@ -135,7 +143,7 @@ class _Sending:
             if index + 1 < len(parts):
                 with runtime.database.write() as tx:
                     tx.leases(Work.DELIVERY).write(self.lease, parts_sent=index + 1)
-        return self._end("sent", None, parts_sent=len(parts))
+        return self._end("sent", None, tells_of_receiver=True, parts_sent=len(parts))
 
     def _without_channel(self, stored: ChannelState | None, event: Event) -> Attempt:
         now, cause = self.runtime.clock.now(), "the channel is no longer in the configuration"
@@ -212,22 +220,33 @@ class _Sending:
         # Age counts from the first failure, so that our own downtime uses none of it.
         since = delivery.failing_since or now
         if error.permanent:
-            return self._end("failed", cause)
+            return self._end("failed", cause, tells_of_receiver=True)
         if now - since >= GIVE_UP_AFTER:
-            return self._end("failed", f"gave up after {GIVE_UP_AFTER.days} days: {cause}")
+            cause = f"gave up after {GIVE_UP_AFTER.days} days: {cause}"
+            return self._end("failed", cause, tells_of_receiver=True)
         back_off = min(_FIRST_RETRY * 2 ** min(delivery.attempts - 1, 20), _SLOWEST_RETRY)
         due_at = max(
             now + back_off * random.uniform(0.8, 1), self._pause_channel(error.retry_after)
         )
-        return self._finish("will retry", cause, due_at=due_at, failing_since=since)
+        # A receiver that asks once for a pause is only busy.
+        is_busy = bool(error.retry_after) and delivery.failing_since is None
+        return self._finish(
+            "will retry", cause, tells_of_receiver=not is_busy, due_at=due_at, failing_since=since
+        )
 
     def _end(self, outcome: Outcome, error: str | None, **values: Any) -> Attempt:
         now = self.runtime.clock.now()
         return self._finish(outcome, error, state=outcome, due_at=None, finished_at=now, **values)
 
-    def _finish(self, outcome: Outcome, error: str | None, **values: Any) -> Attempt:
+    def _finish(
+        self, outcome: Outcome, error: str | None, *, tells_of_receiver: bool = False, **values: Any
+    ) -> Attempt:
+        settings, name = self.runtime.settings, self.delivery.channel
         with self.runtime.database.write() as tx:
             tx.leases(Work.DELIVERY).finish(self.lease, error=error, **values)
+            if tells_of_receiver and name in settings.channels:
+                receiver = receiver_of(settings, name, self.delivery.recipient)
+                tx.of(Troubles).note(receiver, error, self.runtime.clock.now())
         return Attempt(self.delivery, outcome, error)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from monitor.config.llm import ModelSettings
 from monitor.config.secrets import redact
 from monitor.domain.errors import MonitorError, UsageError
 from monitor.domain.evidence import Evidence
@@ -54,6 +55,10 @@ class Tally:
         self.used.append(use["prompt_tokens"] + use["completion_tokens"])
         if self._inner:
             self._inner.record(**use)
+
+    def note_outcome(self, model: ModelSettings, failure: str | None) -> None:
+        if self._inner:
+            self._inner.note_outcome(model, failure)
 
 
 class Investigation:

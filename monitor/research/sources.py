@@ -102,7 +102,7 @@ def site_pages(runtime: Runtime, source: str, question: str, count: int) -> list
         state = tx.subscriptions.named(source)
     if state and (pages := pages_about(runtime, state.id, question, count=count, room=_PAGE_WIDTH)):
         return pages
-    raise UsageError("none of its pages has been read yet; run `monitor check`")
+    raise UsageError("none of its pages has been checked yet")
 
 
 def check_source(runtime: Runtime, source: str, *, trusted: bool) -> None:
@@ -138,7 +138,7 @@ def _unchecked(runtime: Runtime, subscription: Subscription) -> Evidence:
     from monitor.pipeline.pages import preview
 
     if subscription.url is None:
-        raise UsageError("it has not been checked yet; run `monitor check`")
+        raise UsageError("it has not been checked yet")
     text = "\n".join(block.text for block in preview(runtime.settings, subscription).blocks)
     url = runtime.catalog.entries[subscription.name].url
     return Evidence(subscription.name, url, SecretMask(subscription).hide(text)[:LONGEST_TEXT])

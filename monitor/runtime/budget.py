@@ -1,11 +1,15 @@
-"""Counts the model's tokens in the database, so that every process spends one budget."""
+"""Keeps the model's tokens and failures in the database, where every process sees them."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
+from monitor.config.llm import ModelSettings
+from monitor.config.secrets import redact
 from monitor.runtime.runtime import Runtime
+from monitor.store.troubles import Target, Troubles
 
 _POLL_SECONDS = 0.25
 # The reservation of a process that died ends by itself.
@@ -16,6 +20,11 @@ def start_of_day(runtime: Runtime, days_ago: int = 0) -> datetime:
     zone = runtime.settings.zone
     day = runtime.clock.now().astimezone(zone).date() - timedelta(days=days_ago)
     return datetime.combine(day, time(), zone)
+
+
+def model_target(model: ModelSettings) -> Target:
+    address = model.base_url.encode(errors="replace")
+    return Target("model", model.model, hashlib.sha256(address).hexdigest()[:32])
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +70,8 @@ class StoredMeter:
                 prompt_tokens=prompt_tokens,
                 completion_tokens=completion_tokens,
             )
+
+    def note_outcome(self, model: ModelSettings, failure: str | None) -> None:
+        with self.runtime.database.write() as tx:
+            cause = failure and redact(failure)
+            tx.of(Troubles).note(model_target(model), cause, self.runtime.clock.now())

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from monitor.store.repository import Repository
-from monitor.store.tables import changes, channels, deliveries, digest_items, opt_outs, spots
+from monitor.store.tables import (
+    changes,
+    channels,
+    deliveries,
+    digest_items,
+    opt_outs,
+    spots,
+    troubles,
+)
 
 
 class ChannelState(NamedTuple):
@@ -58,6 +66,11 @@ class Channels(Repository):
         self.update(new, **{key: getattr(state, key) for key in _INHERITED})
         former = (_c.name == old) | (_c.renamed_to == old)
         self._connection.execute(channels.update().where(former), {"renamed_to": new})
+        trouble = troubles.c.kind == "channel"
+        self._connection.execute(troubles.delete().where(trouble, troubles.c.name == new))
+        self._connection.execute(
+            troubles.update().where(trouble, troubles.c.name == old), {"name": new}
+        )
 
     def forward(self, old: str, new: str) -> None:
         """File under `new` all that `old` is still owed, and who has opted out of it."""

@@ -1,7 +1,7 @@
 """The outbox, with a row for each event, channel and recipient, and what waits for a digest."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -81,6 +81,7 @@ class Delivery(NamedTuple):
     error: str | None
     due_at: datetime | None
     attempts: int
+    lease_until: datetime | None
 
 
 _DELIVERIES = select(*(_c[name] for name in Delivery._fields))
@@ -121,6 +122,17 @@ class Deliveries(Repository):
 
     def get(self, delivery_id: int) -> Delivery | None:
         return next(iter(self._list(1, _c.id == delivery_id)), None)
+
+    def by_ids(self, ids: Collection[int]) -> list[Delivery]:
+        """Newest first."""
+        newest_first = sorted(set(ids), reverse=True)
+        return [one for some in batches(newest_first) for one in self._list(None, _c.id.in_(some))]
+
+    def first_due(self, channel: str, now: datetime) -> int | None:
+        """The one that the channel's other due deliveries wait for."""
+        query = select(_c.id).where(_c.state == "pending", _c.channel == channel, _c.due_at <= now)
+        first: int | None = self._connection.scalar(query.order_by(_c.id).limit(1))
+        return first
 
     def latest(
         self, limit: int | None, state: DeliveryState | None = None, *, before: int | None = None

@@ -15,6 +15,7 @@ from monitor.store.tables import (
     model_calls,
     subscriptions,
     token_reservations,
+    troubles,
 )
 
 _c = installation.c
@@ -23,6 +24,7 @@ _NEVER_AHEAD: tuple[Column[datetime], ...] = (
     *(channels.c[name] for name in ("digest_since", "next_send_at", "left_at")),
     *(subscriptions.c[n] for n in ("checked_at", "changed_at", "failing_since", "alerted_at")),
     *(deliveries.c[name] for name in ("due_at", "failing_since")),
+    *(troubles.c[name] for name in ("since", "failed_at")),
     changes.c.due_at,
     model_calls.c.called_at,
     host_turns.c.free_at,

@@ -264,6 +264,19 @@ deliveries = table(
 )
 
 
+troubles = table(
+    "troubles",
+    Column("kind", Text, nullable=False),
+    Column("name", AnyText, nullable=False),
+    Column("address_key", Text, nullable=False),
+    Column("recipient", AnyText, nullable=False),
+    Column("since", UtcTime, nullable=False),
+    Column("failed_at", UtcTime, nullable=False),
+    Column("cause", AnyText, nullable=False),
+    Index("ux_troubles_target", "kind", "name", "address_key", "recipient", unique=True),
+)
+
+
 opt_outs = table(
     "opt_outs",
     Column("channel", AnyText, nullable=False),

@@ -168,3 +168,6 @@ class ListMeter:
 
     def record(self, **use):
         self.records.append(use)
+
+    def note_outcome(self, model, failure):
+        pass

@@ -1,7 +1,7 @@
 """Templates, and what every page is given."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
@@ -10,7 +10,8 @@ from urllib.parse import urlencode
 
 from fastapi import Form, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 
 from monitor.content.noise.lessons import is_overruled
 from monitor.content.noise.shapes import spelled
@@ -24,14 +25,14 @@ from monitor.notify.doubts import on_pages
 from monitor.pipeline.doubts import most_telling_first
 from monitor.summary.sites import many_pages
 from monitor.text.links import page_name
+from monitor.text.messages import worded
 from monitor.text.reasons import in_words
 from monitor.text.translation import LANGUAGES, Translator
 from monitor.web import auth
 from monitor.web.deps import csrf_token, runtime_of
-from monitor.web.pages import brief, redline, text
+from monitor.web.pages import banners, brief, redline, text
 from monitor.web.pages.charts import sparkline
 from monitor.web.pages.times import Times
-from monitor.web.site import site_of
 
 # The databases refuse larger numbers.
 LARGEST_ID = 2**62
@@ -78,7 +79,8 @@ def templates() -> Environment:
         cells=redline.cells,
         folded=redline.folded,
         most_telling_first=most_telling_first,
-        sentence=text.sentence,
+        sentence=_with_translator(text.sentence),
+        worded=_with_translator(worded),
         spelled=spelled,
         sparkline=sparkline,
         condition=subscription_condition,
@@ -89,6 +91,10 @@ def templates() -> Environment:
         link=link, redline=redline.redline, most_counted=MOST_COUNTED, languages=languages
     )
     return environment
+
+
+def _with_translator(word: Callable[[Translator, str], str]) -> Callable[[Context, str], str]:
+    return pass_context(lambda context, message: word(context["translator"], message))
 
 
 def link(path: str, **parameters: object) -> str:
@@ -111,6 +117,7 @@ def translator_of(request: Request) -> Translator:
 def in_language(t: Translator, now: datetime) -> dict[str, Any]:
     return {
         **t.for_templates(),
+        "translator": t,
         "language": t.language,
         "html_tag": t.html_tag,
         "number": t.number,
@@ -125,31 +132,18 @@ def in_language(t: Translator, now: datetime) -> dict[str, Any]:
 
 
 def fragment(request: Request, template: str, /, **context: Any) -> str:
-    query = request.url.query
+    query, t = request.url.query, translator_of(request)
     shared = {
-        **in_language(translator_of(request), runtime_of(request).clock.now()),
+        **in_language(t, runtime_of(request).clock.now()),
         "csrf": csrf_token(request),
         "here": request.url.path + (f"?{query}" if query else "")
         if request.method == "GET"
         else "/",
         "prefer": {name: preference(request, name) for name in PREFERENCES},
-        "broken": _broken_file(request),
+        "troubles": partial(banners.troubles, request),
+        "what_is_in_use": partial(banners.what_is_in_use, request, t),
     }
     return templates().get_template(template).render(shared | context)
-
-
-def _broken_file(request: Request) -> dict[str, Any] | None:
-    """What a page says while the configuration file cannot be loaded. Strangers get no cause."""
-    scheduler = site_of(request).scheduler
-    file, web = scheduler.config_file, scheduler.runtime.settings.web
-    if file is None or (problem := file.problem) is None:
-        return None
-    cause = problem.cause.replace(str(file.path), file.path.name)
-    return {
-        "causes": cause.splitlines() if getattr(request.state, "is_let_in", False) else [],
-        "web_is_applied": problem.web == web,
-        "has_password": web.password is not None,
-    }
 
 
 def page(request: Request, template: str, /, status: int = 200, **context: Any) -> HTMLResponse:
@@ -161,10 +155,12 @@ def page(request: Request, template: str, /, status: int = 200, **context: Any) 
 
 
 def error_page(request: Request, status: int, message: str) -> Response:
-    """Anyone may be looking, and the database may be down, so this reads nothing from it."""
+    """Anyone may be looking. From status 500 on, the database may be down, and is not read."""
     if is_partial(request):
-        return PlainTextResponse(text.sentence(message), status)
-    return HTMLResponse(fragment(request, "error.html", code=status, message=message), status)
+        return PlainTextResponse(text.sentence(translator_of(request), message), status)
+    troubles = partial(banners.troubles, request, ask_database=status < 500)
+    html = fragment(request, "error.html", code=status, message=message, troubles=troubles)
+    return HTMLResponse(html, status)
 
 
 def is_partial(request: Request) -> bool:

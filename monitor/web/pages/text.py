@@ -6,6 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from monitor.config.tokens import has_mask
 from monitor.content.site.addresses import path_of
+from monitor.text.messages import worded
 from monitor.text.sentences import clip
 from monitor.text.translation import N_, Translator
 
@@ -20,9 +21,6 @@ _TERMS = {
     N_("added"), N_("changed"), N_("deleted"),
     # A tracked figure without a label
     N_("Price"), N_("Value"),
-    # What research is doing
-    N_("Searching the history"), N_("Searching the web"), N_("Reading the sources"),
-    N_("Rewriting the query"), N_("Ranking"),
 }  # fmt: skip
 
 
@@ -64,8 +62,8 @@ def fits_date_field(text: str) -> bool:
     return re.fullmatch(r"(\d{4}-\d\d-\d\d)?", text) is not None
 
 
-def sentence(message: str) -> str:
-    """An error as the command line words it, made to stand alone."""
+def sentence(t: Translator, message: str) -> str:
+    """A message as the command line words it, made to stand alone in the reader's language."""
     first_word = message.partition(" ")[0]
     text = message[0].upper() + message[1:] if first_word.isalpha() else message
-    return text if text.endswith((".", "?", "。")) else f"{text}."
+    return worded(t, text if text.endswith((".", "?", "。")) else f"{text}.")
