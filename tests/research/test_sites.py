@@ -17,7 +17,7 @@ def test_research_covers_the_pages_of_a_site(sqlite_installation, server, model,
     installation.configure(subscriptions=[{"name": "vendor", "site": server.url("/legal/")}])
     config, refunds = ("--json", "--config", installation.path), server.url("/legal/refunds")
     with installation.runtime():
-        assert "read yet" in monitor("facts", "refund period", "vendor", *config, status=1).err
+        assert "checked yet" in monitor("facts", "refund period", "vendor", *config, status=1).err
     installation.lines()
     del server.routes["/legal/old"]
     installation.lines()
