@@ -41,6 +41,10 @@ def escape(text: str) -> str:
     return text.replace("${", "$${")
 
 
+def unescape(text: str) -> str:
+    return text.replace("$${", "${")
+
+
 def expand(text: str, spell: Callable[[str], str] = str) -> str:
     """Replace each `${NAME}` by its value, as `spell` writes it."""
 

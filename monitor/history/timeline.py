@@ -73,6 +73,15 @@ def page_of_subscriptions(
     return SubscriptionPage(states, ids[limit - 1] if len(ids) > limit else None)
 
 
+def matching_ids(
+    runtime: Runtime, *, tag: str | None, condition: Condition | None, query: str
+) -> list[int]:
+    """All that `page_of_subscriptions` would list, on any page."""
+    names = names_tagged(runtime, tag)
+    with runtime.database.read() as tx:
+        return tx.of(Overview).ids(None, after=None, names=names, condition=condition, text=query)
+
+
 def count_subscriptions(runtime: Runtime) -> dict[Condition | None, int]:
     """Under None stand all that are not removed."""
     with runtime.database.read() as tx:

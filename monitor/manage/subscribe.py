@@ -1,7 +1,7 @@
 """Subscriptions that are kept in the database, and what may be done to any subscription."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,12 +11,13 @@ from urllib.parse import urlsplit
 from monitor.config.subscription import Subscription, name_of, numbered
 from monitor.config.tokens import has_mask, masked, unmasked
 from monitor.domain.document import Document
-from monitor.domain.errors import ConflictError, InvalidEntryError, NotFoundError, UsageError
+from monitor.domain.errors import ConflictError, InvalidEntryError, UsageError
+from monitor.manage.outcome import IN_FILE, IN_OTHER_FILE, LACKS_CREDENTIALS, NAME_TAKEN, Outcome
 from monitor.pipeline.sync.subscriptions import (
     NOT_HELD,
+    match_rows,
     move_aside,
     new_row,
-    removed_row,
     revised_due_time,
     revised_row,
 )
@@ -25,8 +26,9 @@ from monitor.runtime.runtime import Runtime
 from monitor.runtime.untrusted import Keys, as_list, checked_keys, split_credentials, unsealed_keys
 from monitor.runtime.vault import seal, unseal
 from monitor.store.database import Transaction
+from monitor.store.removals import Removals
 from monitor.store.sites import Sites
-from monitor.store.subscriptions import Definition, Definitions, SubscriptionState
+from monitor.store.subscriptions import Definition, Definitions, Identity, SubscriptionState
 
 if TYPE_CHECKING:
     from monitor.content.page import Page
@@ -42,20 +44,50 @@ class Preview:
 
 def create(runtime: Runtime, given: Mapping[str, Any]) -> SubscriptionState:
     """If one that was removed watched the same, its history goes on."""
-    entry, now = _entry(runtime, given), runtime.clock.now()
-    with _editing(runtime) as tx:
+    entry = _entry(runtime, given)
+    with editing(runtime) as tx:
         entry = _apart_from_namesakes(runtime, tx, entry)
-        name, row = entry.subscription.name, removed_row(tx, entry)
-        _make_room(runtime, tx, name, row.id if row else None)
-        if row:
-            tx.subscriptions.update(
-                row.id, **revised_row(tx, row, entry, now), **_stored(tx, entry)
-            )
-        else:
-            tx.subscriptions.add([new_row(entry, now) | _stored(tx, entry)])
+        name = entry.subscription.name
+        _need_free(runtime, tx, name)
+        _add(runtime, tx, {name: entry})
         state = tx.subscriptions.named(name)
     assert state is not None
     return state
+
+
+def create_all(runtime: Runtime, given: Iterable[Mapping[str, Any]]) -> Outcome:
+    """As `create`, in one commit. Those whose name is taken are left out."""
+    outcome, entries = Outcome(partly=True), [_entry(runtime, keys) for keys in given]
+    with editing(runtime) as tx:
+        taken = {
+            *runtime.catalog.in_file,
+            *(r.name for r in tx.subscriptions.identities() if r.active),
+        }
+        new: dict[str, Entry] = {}
+        for entry in entries:
+            if (name := entry.subscription.name) in taken or name in new:
+                outcome.refuse(name, NAME_TAKEN)
+            else:
+                new[name] = entry
+        _add(runtime, tx, new)
+    outcome.done = list(new)
+    return outcome
+
+
+def _add(runtime: Runtime, tx: Transaction, entries: Mapping[str, Entry]) -> None:
+    """A removed subscription gives up its name, and keeps its history under another."""
+    now, removed = runtime.clock.now(), tx.subscriptions.removed()
+    matches = match_rows(entries, removed)
+    in_the_way = [row for row in removed if row.name in entries and matches.get(row.name) != row]
+    move_aside(tx, in_the_way, [*runtime.catalog.in_file, *entries])
+    revision, rows = tx.of(Definitions).next_revision(), []
+    for name, entry in entries.items():
+        stored = stored_columns(entry, revision)
+        if row := matches.get(name):
+            tx.subscriptions.update(row.id, **revised_row(tx, row, entry, now) | stored)
+        else:
+            rows.append(new_row(entry, now) | stored)
+    tx.subscriptions.add(rows)
 
 
 def follow(runtime: Runtime, url: str, title: str) -> SubscriptionState:
@@ -107,15 +139,24 @@ def _site_and_patterns(row: Definition) -> tuple[str, list[str]]:
 def _revise(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> SubscriptionState:
     entry = _entry(runtime, _merged(runtime, before, given))
     name = entry.subscription.name
-    with _editing(runtime) as tx:
-        if _definitions(runtime, tx, [before.id]) != [before]:
+    with editing(runtime) as tx:
+        if _definitions(tx, [before.id], Outcome(partly=False)) != [before]:
             raise ConflictError(f"{before.name} was changed meanwhile; try again")
-        if name != before.name:
-            _make_room(runtime, tx, name, before.id)
+        if name != before.name and (holder := _need_free(runtime, tx, name)):
+            move_aside(tx, [holder], runtime.catalog.in_file)
+        lacks = [
+            key for key in tx.of(Removals).lacks([before.id]).get(before.id, ()) if key not in given
+        ]
+        if lacks and not entry.subscription.paused:
+            raise InvalidEntryError((key, "enter it again, or take it away") for key in lacks)
         row = tx.subscriptions.identity(before.name)
         assert row is not None
-        values = revised_row(tx, row, entry, runtime.clock.now())
-        tx.subscriptions.update(row.id, **values, **_stored(tx, entry))
+        if lacks and entry.url == row.url:
+            values = while_incomplete(row, entry)
+        else:
+            values = revised_row(tx, row, entry, runtime.clock.now())
+        values |= stored_columns(entry, tx.of(Definitions).next_revision())
+        tx.subscriptions.update(row.id, **values | {"lacks": lacks or None})
         if entry.subscription.site:
             from monitor.pipeline.sites.rounds import set_aside_excluded
 
@@ -129,29 +170,49 @@ def as_updated(runtime: Runtime, subscription_id: int, given: Mapping[str, Any])
     return _merged(runtime, _definition(runtime, subscription_id), given)
 
 
-def remove(runtime: Runtime, ids: Sequence[int]) -> None:
-    """Their history stays; their settings and credentials go."""
+def removable(runtime: Runtime, ids: Sequence[int]) -> Outcome:
+    """What `remove` would do."""
+    outcome = Outcome(partly=True)
+    with runtime.database.read() as tx:
+        outcome.done = [row.name for row in _definitions(tx, ids, outcome)]
+    return outcome
+
+
+def remove(runtime: Runtime, ids: Sequence[int], *, partly: bool = False) -> Outcome:
+    """Their history and settings stay, so that they can be restored. Their credentials go."""
+    outcome = Outcome(partly)
     gone = dict.fromkeys(("definition", "sealed", "paused", "due_at")) | NOT_HELD
-    with _editing(runtime) as tx:
-        rows = _definitions(runtime, tx, ids)
-        values = {**gone, "active": False, "revision": tx.of(Definitions).next_revision()}
-        tx.subscriptions.update_each({row.id: values for row in rows})
+    with editing(runtime) as tx:
+        rows, lacking = _definitions(tx, ids, outcome), tx.of(Removals).lacks(ids)
+        shared = {**gone, "active": False, "revision": tx.of(Definitions).next_revision()}
+        values = {}
+        for row in rows:
+            shown, not_yet_sealed = split_credentials(row.keys or {})
+            lacks = sorted({*(row.sealed or ()), *not_yet_sealed, *lacking.get(row.id, ())})
+            former = {**shown, "paused": bool(row.paused)}
+            values[row.id] = {**shared, "former_keys": former, "lacks": lacks or None}
+        tx.subscriptions.update_each(values)
+        tx.of(Removals).forget_logins(list(values))
+    outcome.done = [row.name for row in rows]
+    return outcome
 
 
-def pause(runtime: Runtime, ids: Sequence[int]) -> None:
-    _set_paused(runtime, ids, True)
+def pause(runtime: Runtime, ids: Sequence[int], *, partly: bool = False) -> Outcome:
+    return _set_paused(runtime, ids, True, Outcome(partly))
 
 
-def resume(runtime: Runtime, ids: Sequence[int]) -> None:
-    _set_paused(runtime, ids, False)
+def resume(runtime: Runtime, ids: Sequence[int], *, partly: bool = False) -> Outcome:
+    return _set_paused(runtime, ids, False, Outcome(partly))
 
 
-def check_now(runtime: Runtime, ids: Sequence[int]) -> None:
+def check_now(runtime: Runtime, ids: Sequence[int], *, partly: bool = False) -> Outcome:
     """Make them due. One that is paused is checked once, and stays paused."""
-    now = runtime.clock.now()
-    with _editing(runtime) as tx:
-        states = _active_states(tx, ids)
+    now, outcome = runtime.clock.now(), Outcome(partly)
+    with editing(runtime) as tx:
+        states = _ready(tx, ids, outcome)
         tx.subscriptions.reschedule({one.id: min(one.due_at or now, now) for one in states})
+    outcome.done = [state.name for state in states]
+    return outcome
 
 
 def preview(runtime: Runtime, given: Mapping[str, Any]) -> "Preview | SitePreview":
@@ -171,7 +232,7 @@ def preview(runtime: Runtime, given: Mapping[str, Any]) -> "Preview | SitePrevie
 
 
 @contextmanager
-def _editing(runtime: Runtime) -> Iterator[Transaction]:
+def editing(runtime: Runtime) -> Iterator[Transaction]:
     with runtime.database.write() as tx:
         tx.wait_for_others()
         yield tx
@@ -189,14 +250,20 @@ def _entry(runtime: Runtime, given: Mapping[str, Any]) -> Entry:
     return Entry(own, own.schedule(runtime.settings.zone), draft)
 
 
-def _stored(tx: Transaction, entry: Entry) -> dict[str, Any]:
+def stored_columns(entry: Entry, revision: int) -> dict[str, Any]:
     assert entry.stored is not None
     return {
         "definition": entry.stored.keys,
         "sealed": entry.stored.sealed,
-        "paused": entry.stored.paused,
-        "revision": tx.of(Definitions).next_revision(),
+        "paused": entry.subscription.paused,
+        "former_keys": None,
+        "revision": revision,
     }
+
+
+def while_incomplete(row: Identity, entry: Entry) -> dict[str, Any]:
+    """What it watches is not known in full. If that proves to be the same, its baseline holds."""
+    return entry.identity | {"target_key": row.target_key}
 
 
 def _merged(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> Keys:
@@ -234,50 +301,46 @@ def _apart_from_namesakes(runtime: Runtime, tx: Transaction, entry: Entry) -> En
     return replace(entry, subscription=own.model_copy(update={"name": name}))
 
 
-def _make_room(runtime: Runtime, tx: Transaction, name: str, for_id: int | None) -> None:
-    """A removed subscription gives up its name, and keeps its history under another."""
+def _need_free(runtime: Runtime, tx: Transaction, name: str) -> Identity | None:
+    """Returns the removed subscription that has the name, if one does."""
     holder = tx.subscriptions.identity(name)
     if name in runtime.catalog.in_file or (holder and holder.active):
         raise ConflictError(f"there is already a subscription named {name}")
-    if holder and holder.id != for_id:
-        move_aside(tx, [holder], runtime.catalog.in_file)
+    return holder
 
 
-def _active_states(tx: Transaction, ids: Sequence[int]) -> list[SubscriptionState]:
-    states = [state for state in tx.subscriptions.by_ids(sorted(set(ids))) if state.active]
-    if missing := set(ids) - {state.id for state in states}:
-        raise NotFoundError(f"there is no subscription {min(missing)}")
-    if page := next((state for state in states if state.site_id), None):
-        raise ConflictError(
-            f"{page.id} is a page of {page.name}; act on the site ({page.site_id}), "
-            "or exclude the page"
-        )
-    return states
+def _ready(tx: Transaction, ids: Sequence[int], outcome: Outcome) -> list[SubscriptionState]:
+    """Without its credentials one would see a login page, and report that as a change."""
+    states, lacking = outcome.find(tx, ids), tx.of(Removals).lacks(ids)
+    for state in states:
+        if state.id in lacking:
+            outcome.refuse(state.name, LACKS_CREDENTIALS)
+    return [state for state in states if state.id not in lacking]
 
 
 def _definition(runtime: Runtime, subscription_id: int) -> Definition:
     with runtime.database.read() as tx:
-        return _definitions(runtime, tx, [subscription_id])[0]
+        return _definitions(tx, [subscription_id], Outcome(partly=False))[0]
 
 
-def _definitions(runtime: Runtime, tx: Transaction, ids: Sequence[int]) -> list[Definition]:
-    entries, rows = runtime.catalog.seen_by(tx), []
-    for state in _active_states(tx, ids):
-        entry = entries.get(state.name)
-        if entry is None or entry.stored is None:
-            raise ConflictError(f"{state.name} is in the configuration file; edit it there")
-        rows.append(entry.stored)
-    return rows
+def _definitions(tx: Transaction, ids: Sequence[int], outcome: Outcome) -> list[Definition]:
+    states, stored = outcome.find(tx, ids), tx.of(Definitions).by_ids(ids)
+    for state in states:
+        if state.id not in stored:
+            outcome.refuse(state.name, IN_FILE)
+    return [stored[state.id] for state in states if state.id in stored]
 
 
-def _set_paused(runtime: Runtime, ids: Sequence[int], paused: bool) -> None:
+def _set_paused(runtime: Runtime, ids: Sequence[int], paused: bool, outcome: Outcome) -> Outcome:
     now, values = runtime.clock.now(), {}
-    with _editing(runtime) as tx:
+    with editing(runtime) as tx:
         entries = runtime.catalog.seen_by(tx)
         revision = tx.of(Definitions).next_revision()
-        for state in _active_states(tx, ids):
+        for state in outcome.find(tx, ids) if paused else _ready(tx, ids, outcome):
             if (entry := entries.get(state.name)) is None:
-                raise ConflictError(f"{state.name} is in another process's configuration file")
+                outcome.refuse(state.name, IN_OTHER_FILE)
+                continue
+            outcome.done.append(state.name)
             if entry.subscription.paused == paused:
                 continue
             entry, written = entry.with_paused(paused), runtime.catalog.in_file.get(state.name)
@@ -289,3 +352,4 @@ def _set_paused(runtime: Runtime, ids: Sequence[int], paused: bool) -> None:
                 **NOT_HELD,
             }
         tx.subscriptions.update_each(values)
+    return outcome

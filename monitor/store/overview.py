@@ -41,7 +41,7 @@ def named_any(connection: Connection, names: Sequence[str]) -> ColumnElement[boo
 class Overview(Repository):
     def ids(
         self,
-        limit: int,
+        limit: int | None,
         *,
         after: int | None,
         names: Sequence[str] | None,

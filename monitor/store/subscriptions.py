@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, SQLColumnExpression, bindparam, func, select
+from sqlalchemy import ColumnElement, SQLColumnExpression, bindparam, func, literal, null, select
 
 from monitor.domain.changes import CheckStatus
 from monitor.domain.sites import Standing
 from monitor.store.repository import Repository, batches
-from monitor.store.tables import subscriptions
+from monitor.store.tables import deletions, subscriptions
 
 Alert = Literal["failing", "stale"]
 READ_AFRESH: dict[str, Any] = dict.fromkeys(("etag", "last_modified", "body_hash", "page_digest"))
@@ -171,7 +171,13 @@ class Definition(NamedTuple):
 _ROWS = select(_c.id, _c.name, _c.definition, _c.sealed, _c.paused, _c.revision)
 
 
-_SINCE = _ROWS.where(_c.revision > bindparam("seen")).order_by(_c.revision)
+_gone = deletions.c
+_DELETED = select(_gone.deleted_id, literal(""), null(), null(), null(), _gone.revision)
+_SINCE = (
+    _ROWS.where(_c.revision > bindparam("seen"))
+    .union_all(_DELETED.where(_gone.revision > bindparam("seen")))
+    .order_by("revision")
+)
 
 
 class Definitions(Repository):
@@ -182,6 +188,13 @@ class Definitions(Repository):
         query = _ROWS.where(_c.revision > 0, _c.definition.is_not(None)).order_by(_c.id)
         return [Definition(*row) for row in self._connection.execute(query)]
 
+    def by_ids(self, ids: Sequence[int]) -> dict[int, Definition]:
+        """Those of them that are stored."""
+        query = _ROWS.where(_c.definition.is_not(None))
+        found = (self._connection.execute(query.where(_c.id.in_(some))) for some in batches(ids))
+        return {row.id: Definition(*row) for rows in found for row in rows}
+
     def next_revision(self) -> int:
         """Call `wait_for_others` first, so that revisions are committed in order."""
-        return (self._connection.scalar(select(func.max(_c.revision))) or 0) + 1
+        latest = (select(func.max(table.revision)) for table in (_c, _gone))
+        return max(self._connection.scalar(query) or 0 for query in latest) + 1

@@ -30,12 +30,14 @@ class Usage(Repository):
         prompt_tokens: int,
         completion_tokens: int,
     ) -> None:
+        # It may have been deleted while the model was writing.
+        still_there = select(subscriptions.c.id).where(subscriptions.c.id == subscription_id)
         self._insert(
             model_calls,
             called_at=at,
             model=model,
             purpose=purpose,
-            subscription_id=subscription_id,
+            subscription_id=subscription_id and self._connection.scalar(still_there),
             prompt_tokens=prompt_tokens,
             completion_tokens=completion_tokens,
         )

@@ -13,6 +13,7 @@ from monitor.web.errors import error_response
 from monitor.web.origins import is_https
 
 MAX_BODY = 1024 * 1024
+MAX_UPLOAD = 16 * MAX_BODY
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
@@ -64,13 +65,15 @@ class Guard:
 
 
 async def _bounded_body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"the request is larger than {MAX_BODY // 1024**2} MB")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY:
+    # The form around a file takes a little room too.
+    limit = MAX_UPLOAD + 4096 if request.scope["path"] == "/import" else MAX_BODY
+    too_large = HTTPException(413, f"the request is larger than {limit // 1024**2} MB")
+    if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MAX_BODY:
+        if len(body) > limit:
             raise too_large
     return bytes(body)
 

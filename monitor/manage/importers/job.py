@@ -33,6 +33,10 @@ class Job:
         name = self.entry.get("name") or self.entry.get("url")
         return masked(name)[:200] if isinstance(name, str) else self.place
 
+    @property
+    def address(self) -> str:
+        return masked(self.entry["url"])[:200]
+
     def set(self, key: str, value: Any) -> None:
         if value not in (None, "", {}):
             self.entry[key] = value

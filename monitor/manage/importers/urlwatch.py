@@ -47,7 +47,7 @@ def read_jobs(text: str, path: Path, settings_file: Path | None) -> Source:
     beside = (path.with_name(name) for name in _SETTINGS_FILES if name != path.name)
     file = settings_file or next(filter(Path.is_file, beside), None)
     settings = _read_settings(file) if file else {}
-    notes = ["No job has an interval of its own: each gets --every, or the default of 1h."]
+    notes = ["No job has an interval of its own: each gets the one that you gave, or else 1h."]
     defaults = _section(settings, "job_defaults")
     if file and any(defaults.values()):
         notes.append(f"The job_defaults of {file.name} were applied.")

@@ -146,12 +146,6 @@ def match_rows(entries: Mapping[str, Entry], rows: list[Identity]) -> dict[str, 
     return matches
 
 
-def removed_row(tx: Transaction, entry: Entry) -> Identity | None:
-    """The row whose history a new subscription takes up."""
-    name = entry.subscription.name
-    return match_rows({name: entry}, tx.subscriptions.removed()).get(name)
-
-
 def _own_columns(entry: Entry) -> dict[str, Any]:
     return {**entry.identity, "standing": "site" if entry.subscription.site else None}
 
@@ -164,7 +158,7 @@ def new_row(entry: Entry, now: datetime) -> dict[str, Any]:
 def revised_row(tx: Transaction, row: Identity, entry: Entry, now: datetime) -> dict[str, Any]:
     """The columns to set, for `row` to follow `entry`. A change of its address is noted."""
     (state,) = tx.subscriptions.by_ids([row.id])
-    values = {**_own_columns(entry), **NOT_HELD}
+    values = {**_own_columns(entry), **NOT_HELD, "former_keys": None, "lacks": None}
     if row.settings_key != entry.settings_key:
         values |= READ_AFRESH
     if not entry.target.shares_baseline_with(Target.from_key(row.target_key)):

@@ -12,7 +12,7 @@ from monitor.config.subscription import Subscription
 from monitor.domain.changes import CheckStatus
 from monitor.history import sites, timeline
 from monitor.history.as_json import subscription_json
-from monitor.manage import subscribe
+from monitor.manage import removed, subscribe
 from monitor.manage.export import shown_settings
 from monitor.runtime.runtime import Runtime
 from monitor.runtime.untrusted import OPERATOR_KEYS
@@ -76,6 +76,7 @@ class Watched(Output):
     activity: list[int] = Field(description="Changes on each of the last 30 days; today is last.")
     settings: dict[str, Any] = Field(description="The entry's keys, less those in `withheld`.")
     withheld: list[str] = Field(description="Keys that are set, but may hold credentials.")
+    lacks: list[str] = Field(description="Keys whose credentials went when it was removed.")
     site: Crawl | None = Field(description="Null unless it is a site.")
     site_id: int | None = Field(description="For a page of a site, which has the site's settings.")
 
@@ -153,13 +154,25 @@ def update_subscription(runtime: CurrentRuntime, id: PathId, keys: EntryKeys) ->
 
 @router.delete("/subscriptions/{id}", status_code=204)
 def remove_subscription(runtime: CurrentRuntime, id: PathId) -> None:
-    """Its history is kept."""
+    """Its history and settings are kept, but not its credentials."""
     subscribe.remove(runtime, [id])
 
 
 @router.post("/subscriptions/remove", status_code=204)
 def remove_subscriptions(runtime: CurrentRuntime, body: Ids) -> None:
     subscribe.remove(runtime, body.ids)
+
+
+@router.post("/subscriptions/restore", status_code=204)
+def restore_subscriptions(runtime: CurrentRuntime, body: Ids) -> None:
+    """One that `lacks` credentials, or has only its name and address left, comes back paused."""
+    removed.restore(runtime, body.ids)
+
+
+@router.post("/subscriptions/delete", status_code=204)
+def delete_subscriptions(runtime: CurrentRuntime, body: Ids) -> None:
+    """Deletes removed subscriptions and their history, for good."""
+    removed.delete(runtime, body.ids)
 
 
 @router.post("/subscriptions/pause", status_code=204)
@@ -199,6 +212,7 @@ def _shown(runtime: Runtime, states: Sequence[SubscriptionState]) -> list[Watche
     entries, shown = runtime.catalog.entries, []
     activity = timeline.activity(runtime, [state.id for state in states])
     crawls = sites.crawls(runtime, states)
+    lacks = removed.lacks(runtime, [state.id for state in states])
     for state in states:
         entry = entries.get(state.name) if state.active else None
         settings, withheld = shown_settings(entry) if entry else ({}, [])
@@ -216,6 +230,7 @@ def _shown(runtime: Runtime, states: Sequence[SubscriptionState]) -> list[Watche
                 activity=activity[state.id],
                 settings=settings,
                 withheld=withheld,
+                lacks=lacks.get(state.id, []),
             )
         )
     return shown

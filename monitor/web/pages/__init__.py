@@ -7,6 +7,7 @@ from monitor.web.pages import (
     archive,
     changes,
     deliveries,
+    importing,
     inbox,
     research,
     session,
@@ -18,5 +19,16 @@ from monitor.web.pages.rendering import error_page
 __all__ = ["error_page", "router"]
 
 router = APIRouter(include_in_schema=False)
-for _section in (inbox, changes, add, subscriptions, archive, research, deliveries, session, sites):
+for _section in (
+    inbox,
+    changes,
+    add,
+    importing,
+    subscriptions,
+    archive,
+    research,
+    deliveries,
+    session,
+    sites,
+):
     router.include_router(_section.router)

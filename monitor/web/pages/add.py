@@ -1,11 +1,11 @@
 """Adding and editing: look at what a page or a site holds, choose among it, and save."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import HTMLResponse
-from pydantic import BaseModel, Field
 
 from monitor.config.secrets import redact
 from monitor.config.subscription import Subscription
@@ -13,78 +13,33 @@ from monitor.content.areas.outline import outline
 from monitor.content.page import CONTENT
 from monitor.content.read.formats import extract
 from monitor.content.site.folders import in_folders
-from monitor.domain.errors import ConflictError, ContentError, FetchError, UsageError
+from monitor.domain.errors import (
+    ConflictError,
+    ContentError,
+    FetchError,
+    InvalidEntryError,
+    UsageError,
+)
 from monitor.history.timeline import followed_selectors, one_subscription
-from monitor.manage import subscribe
+from monitor.manage import removed, subscribe
+from monitor.manage.export import shown_settings
 from monitor.pipeline.routing import channels_for
+from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
-from monitor.runtime.untrusted import as_list, checked_keys
+from monitor.runtime.untrusted import CREDENTIAL_KEYS, Keys, checked_keys
 from monitor.web.deps import CurrentRuntime
-from monitor.web.pages.rendering import LARGEST_ID, Id, fragment, go_to, is_partial, page
+from monitor.web.pages.draft import Draft
+from monitor.web.pages.rendering import Id, fragment, go_to, is_partial, page
 
 router = APIRouter()
 
-_COMMAS = "[,，、]"
-# Not the comma of "$5,000".
-_BETWEEN_KEYWORDS = r"[，、]|(?<!\d),|,(?!\d)"
-_KEYWORDS = ("keywords", "exclude_keywords")
-_WHAT_IS_FETCHED = ("url", "site", "max_pages", "exclude_pages", "browser")
-
-
-class Draft(BaseModel):
-    """The form as it was filled in. A selector or a pattern comes from a tick or a typed line."""
-
-    editing: int = Field(0, ge=0, le=LARGEST_ID)
-    url: str = ""
-    is_site: bool = False
-    max_pages: str = ""
-    exclude_pages: list[str] = []
-    name: str = ""
-    every: str = ""
-    tags: str = ""
-    goal: str = ""
-    keywords: str = ""
-    exclude_keywords: str = ""
-    select: list[str] = []
-    exclude: list[str] = []
-    offered: list[str] = []
-    """The channels that the form listed."""
-    notify: list[str] = []
-    follows_tags: bool = False
-    """Nobody has chosen channels: they were ticked by the tags in `ticked_for`."""
-    ticked_for: str = ""
-    browser: bool = False
-
-    @property
-    def address(self) -> str:
-        url = self.url.strip()
-        return url if "://" in url or not url else f"https://{url}"
-
-    def entry(self) -> dict[str, Any]:
-        """As in the configuration file. None takes a key away."""
-        most = self.max_pages.strip()
-        of_site = {
-            "site": self.address,
-            "max_pages": int(most) if re.fullmatch("[1-9][0-9]{0,8}", most) else most,
-            "exclude_pages": _split("\n", self.exclude_pages),
-        }
-        keys = {
-            "url": None if self.is_site else self.address,
-            **(of_site if self.is_site else dict.fromkeys(of_site)),
-            "name": self.name.strip(),
-            "every": self.every.strip(),
-            "tags": _split(_COMMAS, [self.tags]),
-            "goal": self.goal.strip(),
-            "keywords": _split(_BETWEEN_KEYWORDS, [self.keywords]),
-            "exclude_keywords": _split(_BETWEEN_KEYWORDS, [self.exclude_keywords]),
-            "select": _split("\n", self.select),
-            "exclude": _split("\n", self.exclude),
-            "browser": self.browser,
-        }
-        # The form has no field for `cron`, so an interval takes its place.
-        replaced = {"cron": None} if keys["every"] else {}
-        return {key: value or None for key, value in keys.items()} | replaced
-
+# A preview shows the whole page first, so that a wrong selector can be put right beside it.
+_WHOLE_PAGE = dict.fromkeys(("select", "exclude"))
+# A mistake in any other key need not stop a preview.
+_WHAT_IS_FETCHED = (
+    *("url", "site", "max_pages", "exclude_pages", "browser", "wait_for", "method", "timeout"),
+    *("encoding", "ca", "robots", *CREDENTIAL_KEYS),
+)
 
 Filled = Annotated[Draft, Form()]
 
@@ -100,61 +55,46 @@ def edit_page(request: Request, runtime: CurrentRuntime, subscription_id: Id) ->
     state = one_subscription(runtime, subscription_id)
     if state.site_id:
         return go_to(f"/subscriptions/{state.site_id}/edit")
-    name = state.name
-    entry = runtime.catalog.entries.get(name)
-    if entry is None or entry.stored is None:
-        raise ConflictError(f"{name} is in the configuration file, or was removed")
-    own, typed = entry.subscription, entry.stored.keys or {}
-    followed = followed_selectors(runtime, subscription_id)
-    draft = Draft(
-        editing=subscription_id,
-        url=typed.get("url") or typed.get("site", ""),
-        is_site="site" in typed,
-        max_pages=str(own.max_pages) if "max_pages" in typed else "",
-        exclude_pages=as_list(typed.get("exclude_pages")),
-        name=name,
-        every=str(typed.get("every", "")),
-        tags=", ".join(as_list(typed.get("tags"))),
-        goal=typed.get("goal", ""),
-        keywords=", ".join(as_list(typed.get("keywords"))),
-        exclude_keywords=", ".join(as_list(typed.get("exclude_keywords"))),
-        select=[followed.get(one, one) for one in as_list(typed.get("select"))],
-        exclude=[followed.get(one, one) for one in as_list(typed.get("exclude"))],
-        offered=[] if own.notify is None else [*runtime.settings.channels, *own.notify],
-        notify=list(own.notify or ()),
-        browser=own.browser,
-    )
-    return _form(request, runtime, draft)
+    own, followed = _stored(runtime, subscription_id), followed_selectors(runtime, subscription_id)
+    draft, notify = _shown(own), own.subscription.notify
+    fields = {
+        "editing": subscription_id,
+        "select": [followed.get(one, one) for one in draft.select],
+        "exclude": [followed.get(one, one) for one in draft.exclude],
+        "offered": [] if notify is None else [*runtime.settings.channels, *notify],
+        "notify": list(notify or ()),
+    }
+    return _form(request, runtime, draft.model_copy(update=fields))
 
 
 @router.post("/add")
 def preview(request: Request, runtime: CurrentRuntime, draft: Filled) -> Response:
-    keys = draft.entry()
     try:
-        whole = {key: keys[key] for key in _WHAT_IS_FETCHED} | {"select": None, "exclude": None}
+        keys = _given(runtime, draft)
+        whole = {key: keys[key] for key in _WHAT_IS_FETCHED if key in keys} | _WHOLE_PAGE
         if draft.editing:
             # With what the form does not show: without its login, it would be another page.
             whole = subscribe.as_updated(runtime, draft.editing, whole)
             keys = subscribe.as_updated(runtime, draft.editing, keys)
         seen = subscribe.preview(runtime, whole)
     except (UsageError, FetchError, ContentError) as error:
-        return _form(request, runtime, draft, problem=redact(str(error)))
+        return _form(request, runtime, draft, error=error)
     title = seen.page.title if isinstance(seen, subscribe.Preview) else seen.title
     name = draft.name or (title or "")[:100]
     draft = draft.model_copy(update={"url": draft.address, "name": name})
     if not isinstance(seen, subscribe.Preview):
         return _form(request, runtime, draft, found=seen, top=in_folders(seen.urls))
-    problem, blocks = None, seen.page.blocks
+    fault, blocks = None, seen.page.blocks
     try:
-        if keys["select"] or keys["exclude"]:
+        if keys.get("select") or keys.get("exclude"):
             blocks = extract(seen.document, checked_keys(runtime.settings, keys)[1].rules()).blocks
     except (UsageError, ContentError) as error:
-        problem, blocks = str(error), ()
+        fault, blocks = error, ()
     return _form(
         request,
         runtime,
         draft,
-        problem=problem,
+        error=fault,
         seen=seen.page,
         area=outline(seen.document, seen.page, seen.subscription.encoding),
         watched=[block.text for block in blocks if block.region in CONTENT],
@@ -164,15 +104,13 @@ def preview(request: Request, runtime: CurrentRuntime, draft: Filled) -> Respons
 @router.post("/subscriptions")
 def save(request: Request, runtime: CurrentRuntime, draft: Filled) -> Response:
     try:
-        keys = draft.entry() | _notify(runtime, draft)
+        keys = _given(runtime, draft) | _notify(runtime, draft)
         if draft.editing:
-            for key in _untouched_keywords(runtime, draft):
-                del keys[key]
             state = subscribe.update(runtime, draft.editing, keys)
         else:
             state = subscribe.create(runtime, keys)
     except UsageError as error:
-        return _form(request, runtime, draft, 422, problem=str(error))
+        return _form(request, runtime, draft, 422, error=error)
     return go_to(f"/subscriptions/{state.id}")
 
 
@@ -188,7 +126,7 @@ def follow(request: Request, runtime: CurrentRuntime, draft: Filled) -> Response
 def _form(
     request: Request, runtime: Runtime, draft: Draft, status: int = 200, **shown: Any
 ) -> Response:
-    context = {"problem": None, "seen": None, "area": None, "watched": [], "found": None, **shown}
+    context = {"error": None, "seen": None, "area": None, "watched": [], "found": None, **shown}
     if not draft.offered or (draft.follows_tags and _is_usual(runtime, draft, draft.ticked_for)):
         draft = draft.model_copy(
             update={"notify": _usual(runtime, draft.tags), "follows_tags": True}
@@ -198,9 +136,22 @@ def _form(
     tags = {name: channel.tags for name, channel in runtime.settings.channels.items()}
     # One that has left the configuration is listed too, or saving would drop it unseen.
     channels = tags | {name: None for name in draft.notify if name not in tags}
-    context["usual_max_pages"] = Subscription.model_fields["max_pages"].default
+    error = context.pop("error")
+    problems = error.problems if isinstance(error, InvalidEntryError) else ()
     return page(
-        request, "add.html", status, draft=draft, keys=draft.entry(), channels=channels, **context
+        request,
+        "add.html",
+        status,
+        draft=draft,
+        filled=[name for name, value in draft if value],
+        problem=error and redact(str(error)),
+        wrong=[re.split(r"\W", key.removeprefix("when."))[0] for key, _ in problems],
+        sealed=_sealed(runtime, draft),
+        lacks=_lacks(runtime, draft),
+        channels=channels,
+        has_channels=bool(tags),
+        usual_max_pages=Subscription.model_fields["max_pages"].default,
+        **context,
     )
 
 
@@ -209,30 +160,49 @@ def _notify(runtime: Runtime, draft: Draft) -> dict[str, Any]:
     if not draft.offered:
         return {}
     if draft.editing:
-        entry = runtime.catalog.entries.get(one_subscription(runtime, draft.editing).name)
-        chosen = entry.subscription.notify if entry else None
+        chosen = _stored(runtime, draft.editing).subscription.notify
         if chosen is not None and set(chosen) == set(draft.notify):
             return {}
     return {"notify": None if _is_usual(runtime, draft, draft.tags) else draft.notify}
 
 
-def _untouched_keywords(runtime: Runtime, draft: Draft) -> list[str]:
-    """These are not saved again, which would cut a keyword such as "Acme, Inc." in two."""
-    entry = runtime.catalog.entries.get(one_subscription(runtime, draft.editing).name)
-    typed = (entry.stored.keys if entry and entry.stored else None) or {}
-    return [key for key in _KEYWORDS if getattr(draft, key) == ", ".join(as_list(typed.get(key)))]
+def _stored(runtime: Runtime, subscription_id: int) -> Entry:
+    name = one_subscription(runtime, subscription_id).name
+    entry = runtime.catalog.entries.get(name)
+    if entry is None or entry.stored is None:
+        raise ConflictError(f"{name} is in the configuration file, or was removed")
+    return entry
+
+
+def _shown(entry: Entry) -> Draft:
+    return Draft.of(shown_settings(entry)[0], entry.subscription)
+
+
+def _given(runtime: Runtime, draft: Draft) -> Keys:
+    """The keys to create it with, or those to replace."""
+    if not draft.editing:
+        return draft.entry()
+    done_without = dict.fromkeys(set(_lacks(runtime, draft)) - {"url"})
+    edits = draft.edits(_shown(_stored(runtime, draft.editing)))
+    return done_without | edits
+
+
+def _lacks(runtime: Runtime, draft: Draft) -> list[str]:
+    return removed.lacks(runtime, [draft.editing]).get(draft.editing, [])
+
+
+def _sealed(runtime: Runtime, draft: Draft) -> list[str]:
+    # If it was removed meanwhile, the form must still come back with what was typed.
+    with suppress(UsageError):
+        return shown_settings(_stored(runtime, draft.editing))[1]
+    return []
 
 
 def _usual(runtime: Runtime, tags: str) -> list[str]:
     """Who is told of a subscription with these tags that names no channels."""
-    tagged = Subscription.model_construct(tags=tuple(_split(_COMMAS, [tags])))
+    tagged = Subscription.model_construct(tags=tuple(Draft(tags=tags).items("tags")))
     return channels_for(runtime.settings, tagged)
 
 
 def _is_usual(runtime: Runtime, draft: Draft, tags: str) -> bool:
     return set(draft.notify) == set(_usual(runtime, tags)) & set(draft.offered)
-
-
-def _split(separator: str, texts: list[str]) -> list[str]:
-    parts = (part.strip() for text in texts for part in re.split(separator, text))
-    return list(dict.fromkeys(filter(None, parts)))

@@ -1,9 +1,9 @@
 """The list of subscriptions, and each one's own page."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from monitor.history import timeline
 from monitor.history.period import parse_period
@@ -11,68 +11,116 @@ from monitor.history.prices import price_history
 from monitor.history.sites import crawls
 from monitor.history.spots import list_doubts, list_learned
 from monitor.history.tags import all_tags
-from monitor.manage import subscribe
+from monitor.manage import removed, subscribe
 from monitor.manage.lessons import list_lessons
+from monitor.runtime.runtime import Runtime
 from monitor.store.overview import Condition
 from monitor.web.deps import CurrentRuntime
 from monitor.web.pages.charts import price_chart
 from monitor.web.pages.rendering import (
     LARGEST_ID,
-    Back,
     Id,
     Number,
     OptionalId,
     Words,
     go_to,
+    link,
     page,
 )
 from monitor.web.pages.sites import site_parts
 
 router = APIRouter()
 
-Action = Literal["check", "pause", "resume", "remove"]
-Ids = Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_ID)]], Form(default_factory=list)]
+Action = Literal["check", "pause", "resume", "remove", "restore", "delete"]
 
 _ACTIONS = {
     "check": subscribe.check_now,
     "pause": subscribe.pause,
     "resume": subscribe.resume,
     "remove": subscribe.remove,
+    "restore": removed.restore,
+    "delete": removed.delete,
 }
+_ASKED_FIRST = {"remove": subscribe.removable, "delete": removed.deletable}
 _MOST_CHARTS = 12
+
+
+class View(BaseModel):
+    """Which part of the list is shown."""
+
+    tag: Words = ""
+    condition: Condition | None = None
+    q: Words = ""
+    after: OptionalId = None
+
+    def matches(self, runtime: Runtime) -> list[int]:
+        return timeline.matching_ids(
+            runtime, tag=self.tag or None, condition=self.condition, query=self.q
+        )
+
+
+class Order(View):
+    action: Action
+    ids: list[Annotated[int, Field(ge=1, le=LARGEST_ID)]] = []
+    matching: bool = False
+    """In place of `ids`: all that the view has, on any page."""
+    confirmed: str = Field("", pattern=r"^([0-9]{1,18}( [0-9]{1,18})*)?$")
+    """The ids that the reader was asked about. One that has come to match since is spared."""
+    back: str = ""
 
 
 @router.get("/subscriptions")
 def list_page(
-    request: Request,
-    runtime: CurrentRuntime,
-    after: OptionalId = None,
-    tag: Words = "",
-    condition: Condition | None = None,
-    q: Words = "",
+    request: Request, runtime: CurrentRuntime, view: Annotated[View, Query()]
 ) -> Response:
+    return _list(request, runtime, view)
+
+
+@router.post("/subscriptions/act")
+def act(request: Request, runtime: CurrentRuntime, order: Annotated[Order, Form()]) -> Response:
+    ids = [int(one) for one in order.confirmed.split()]
+    if not ids:
+        ids = order.matches(runtime) if order.matching else order.ids
+        if (foresee := _ASKED_FIRST.get(order.action)) and (outcome := foresee(runtime, ids)).done:
+            return page(
+                request, "confirm.html", order=order, ids=ids, outcome=outcome, here=_path(order)
+            )
+        if foresee:
+            return _list(request, runtime, order, action=order.action, outcome=outcome)
+    outcome = _ACTIONS[order.action](runtime, ids, partly=True)
+    # A subscription's own page shows by itself what was done.
+    is_plain = not (outcome.left or outcome.bare or order.action == "delete")
+    if is_plain and order.back.startswith("/subscriptions/"):
+        return go_to(order.back)
+    return _list(request, runtime, order, action=order.action, outcome=outcome)
+
+
+def _path(view: View) -> str:
+    return link("/subscriptions", **view.model_dump(include=set(View.model_fields)))
+
+
+def _list(request: Request, runtime: Runtime, view: View, **told: Any) -> Response:
     found = timeline.page_of_subscriptions(
-        runtime, after=after, tag=tag or None, condition=condition, query=q
+        runtime, after=view.after, tag=view.tag or None, condition=view.condition, query=view.q
     )
+    counts, total = timeline.count_subscriptions(runtime), len(found.states)
+    if found.next_cursor or view.after:
+        total = len(view.matches(runtime)) if view.tag or view.q else counts[view.condition]
     return page(
         request,
         "subscriptions.html",
         found=found,
+        total=total,
         activity=timeline.activity(runtime, [state.id for state in found.states]),
         crawls=crawls(runtime, found.states),
-        counts=timeline.count_subscriptions(runtime),
+        counts=counts,
         in_file=runtime.catalog.in_file,
         tags=all_tags(runtime),
-        kept={"tag": tag, "condition": condition, "q": q},
+        view=view,
+        kept={"tag": view.tag, "condition": view.condition, "q": view.q},
+        here=_path(view),
+        **told,
     )
-
-
-@router.post("/subscriptions/act")
-def act(
-    runtime: CurrentRuntime, action: Annotated[Action, Form()], ids: Ids, back: Back = "/"
-) -> Response:
-    _ACTIONS[action](runtime, ids)
-    return go_to(back)
 
 
 @router.get("/subscriptions/{subscription_id}")
@@ -105,6 +153,7 @@ def subscription_page(
         timeline=timeline.timeline(
             runtime, subscription_id, before=before, noise=noise, period=period
         ),
+        lacks=removed.lacks(runtime, [subscription_id]).get(subscription_id),
         noise=noise,
         period=period,
         dates={"since": since, "until": until},

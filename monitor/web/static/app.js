@@ -55,6 +55,10 @@ document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-ticks-all]")) {
     all("input[name=ids]", target.form).forEach((box) => (box.checked = target.checked));
   }
+  // With one left out, the choice is no longer "all".
+  if (target.matches("[name=ids], [data-ticks-all]") && !target.checked) {
+    all("[data-ticks-all]", target.form).forEach((box) => (box.checked = false));
+  }
 });
 
 // A link to a point opens its redline too.
@@ -72,6 +76,13 @@ document.addEventListener("input", ({ target }) => {
   for (const box of all("input[name=notify]", target.form)) {
     box.checked = !box.dataset.tags || box.dataset.tags.split(",").some((tag) => tags.includes(tag));
   }
+});
+
+// The service hangs up on too large a request, which a browser may show as a network error.
+document.addEventListener("input", ({ target }) => {
+  if (!target.dataset.mostBytes) return;
+  const sent = target.files?.[0] ?? new Blob([target.value.replaceAll("\n", "\r\n")]);
+  target.setCustomValidity(sent.size > target.dataset.mostBytes ? target.dataset.tooLarge : "");
 });
 
 document.addEventListener("submit", (event) => {
