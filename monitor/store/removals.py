@@ -122,7 +122,7 @@ def _history_tables() -> list[Table]:
 def _digest_without(
     event: dict[str, Any], is_theirs: Callable[[dict[str, Any]], bool]
 ) -> dict[str, Any]:
-    rest = event | {
+    rest: dict[str, Any] = event | {
         key: [line for line in event[key] if not is_theirs(line["source"])]
         for key in _DIGEST_LISTS
         if key in event
