@@ -56,7 +56,7 @@ def assess(
             if old and old.digest != new.digest:
                 history = History(learned, now, after_quiet)
                 found, revised = judge(old, new, rules, history, lessons, hide)
-        found, learned.prices, points = apply_prices(
+        found, learned.prices, learned.unlisted, points = apply_prices(
             found, previous if old else None, current, rules, prices, learned.prices, tracked
         )
     except ContentError as error:

@@ -45,6 +45,8 @@ class Memory:
     """Those that found none before there was a baseline, so that their first text is news."""
     prices: dict[str, Any] = field(default_factory=dict)
     """The last and the highest value of each price."""
+    unlisted: list[str] = field(default_factory=list)
+    """The keys of those prices that the page no longer has."""
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> "Memory":
@@ -60,6 +62,7 @@ class Memory:
             [*stored.get("emptied", ())],
             [*stored.get("unfilled", ())],
             stored.get("prices", {}),
+            [*stored.get("unlisted", ())],
         )
 
     def dump(self) -> dict[str, Any]:
@@ -75,6 +78,7 @@ class Memory:
             "emptied": self.emptied,
             "unfilled": self.unfilled,
             "prices": self.prices,
+            "unlisted": self.unlisted,
         }
         return {key: value for key, value in optional.items() if value} | {
             "version": _VERSION,

@@ -60,3 +60,5 @@ class PriceSeries:
     label: str
     currency: str | None
     points: tuple[PricePoint, ...]
+    ended: bool = False
+    """The page no longer has it, or it is no longer tracked."""

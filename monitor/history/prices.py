@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from monitor.content.memory import Memory
+from monitor.content.prices.conditions import load_known
 from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.domain.prices import PriceSeries
 from monitor.runtime.runtime import Runtime
@@ -11,9 +13,12 @@ from monitor.store.prices import Prices
 
 
 def price_history(runtime: Runtime, subscription_id: int) -> list[PriceSeries]:
-    """One series for each offer and currency. The last point holds until the latest check."""
+    """One series for each offer and currency. Those that have ended come last."""
     with runtime.database.read() as tx:
-        return tx.of(Prices).history(subscription_id)
+        memory = Memory.load(tx.subscriptions.memory(subscription_id))
+        known = load_known(memory.prices)
+        listed = [one.last for key, one in known.items() if key not in memory.unlisted]
+        return tx.of(Prices).history(subscription_id, listed)
 
 
 def ruled_by_prices(

@@ -8,10 +8,12 @@ from itertools import pairwise
 from monitor.content.areas.rereading import reread
 from monitor.content.noise.judge import compare
 from monitor.content.page import Page
+from monitor.content.prices.changes import apply_prices
 from monitor.content.read.formats import extract, read
-from monitor.domain.changes import ChangeUnit, Ignored
+from monitor.domain.changes import ChangeUnit, Differences, Ignored
 from monitor.domain.document import Rules, Selectors
 from monitor.domain.errors import ContentError, NotFoundError, no_such
+from monitor.domain.prices import PriceRules
 from monitor.history.period import ALWAYS, Period
 from monitor.history.tags import names_tagged
 from monitor.pipeline.check import selectors_then
@@ -183,7 +185,21 @@ def compare_snapshots(
     then = old.selectors.in_place_of(rules) if old.selectors else None
     unfiltered = replace(rules, only=(), keywords=(), exclude_keywords=())
     found = compare(*reread(old.document, then, new.document, page, rules), unfiltered)
+    wanted = entry.subscription.price_rules() if entry else PriceRules()
+    found = _with_prices(found, old, new, unfiltered, wanted)
     return Comparison(outlines[0], outlines[1], found.changes, found.ignored)
+
+
+def _with_prices(
+    found: Differences, old: Snapshot, new: Snapshot, rules: Rules, today: PriceRules
+) -> Differences:
+    """Without the conditions of `when`, which only choose what is sent."""
+    then = tuple(new.selectors.track.items()) if new.selectors else ()
+    for track in (today.track, then):
+        with suppress(ContentError):
+            wanted = PriceRules(today.offers, track)
+            return apply_prices(found, old.document, new.document, rules, wanted, {}, None).found
+    return found
 
 
 def _as_watched(snapshot: Snapshot, today: Rules) -> tuple[Rules, Page]:

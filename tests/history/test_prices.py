@@ -7,7 +7,7 @@ from monitor.history.inbox import screenshots_of_change
 from monitor.history.prices import price_history
 from monitor.manage.files import compare_files
 from monitor.store.browser import Screenshots
-from tests.support.shop import offer, product
+from tests.support.shop import offer, product, shop
 
 
 def history(installation):
@@ -28,7 +28,19 @@ def test_each_new_value_is_a_point_even_if_held_back(installation, server):
     statuses = ["baseline", "unchanged", "noise", "changed", "unchanged", "changed"]
     assert [result["status"] for result in results] == statuses
     assert results[3]["changes"][0]["old"] == "Price: $48.00"
-    assert history(installation) == [("USD", [Decimal("50.1"), 48, 40]), ("EUR", [38])]
+    assert history(installation) == [("EUR", [38]), ("USD", [Decimal("50.1"), 48, 40])]
+
+
+def test_a_series_ends_when_its_offer_leaves_the_page(sqlite_installation, server):
+    sqlite_installation.configure(subscriptions=[{"name": "kettle", "url": server.url()}])
+    ended = []
+    for markup in (product(offer(50, sku="a")), product(offer(50, sku="b")), shop()) * 2:
+        server["/"] = markup
+        sqlite_installation.check()
+        with sqlite_installation.runtime() as runtime:
+            ended.append([one.ended for one in price_history(runtime, 1)])
+    assert ended[:3] == [[False], [False], [True]], "a new SKU is the same offer"
+    assert ended[3].count(False) == ended[4].count(False) == 1
 
 
 def test_a_new_selector_raises_no_alert(sqlite_installation, server):

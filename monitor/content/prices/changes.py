@@ -34,6 +34,8 @@ class Priced(NamedTuple):
     found: Differences
     known: dict[str, Any]
     """What to remember of each price."""
+    unlisted: list[str]
+    """The keys in `known` that the page no longer has."""
     points: tuple[Reading, ...] = ()
     """The readings that are new to the history."""
 
@@ -52,11 +54,11 @@ def apply_prices(
     Raises ContentError if the page lacks a number that is asked for.
     """
     if wanted is None:
-        return Priced(found, known)
+        return Priced(found, known, [*known])
     readings = read_prices(current, rules, wanted)
     _require(readings, wanted)
     if not readings:
-        return Priced(found, known)
+        return Priced(found, known, [*known])
     return _Judgement(found, previous, current, rules, wanted).of(readings, known, tracked_then)
 
 
@@ -114,7 +116,8 @@ class _Judgement:
             self._ignored = [replace(one, doubtful=False, learned=False) for one in self._ignored]
         changes, ignored = (*self._reported, *self._visible), (*self._held, *self._ignored)
         found = Differences(changes, ignored, self._notices if self._visible else ())
-        return Priced(found, dump_known(known), tuple(points))
+        kept, listed = dump_known(known), {one.key for one in readings}
+        return Priced(found, kept, [key for key in kept if key not in listed], tuple(points))
 
     def _follow_renaming(self, readings: Sequence[Reading], known: dict[str, Known]) -> None:
         """A page's only offer is still itself under a longer name, a new SKU or other markup."""

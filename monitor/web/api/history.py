@@ -88,6 +88,7 @@ class PriceSeries(Output):
     label: str
     currency: str | None
     points: list[PricePoint] = Field(description="Oldest first. Each holds until the next.")
+    ended: bool = Field(description="The page no longer has it. These come last.")
 
 
 @router.get("/subscriptions/{id}/checks")

@@ -34,7 +34,8 @@ class PriceChart:
 
 def price_chart(series: PriceSeries, until: datetime) -> PriceChart:
     points = series.points
-    until = max(until, points[-1].at)
+    # It is not known how long the last price of an ended series held.
+    until = points[-1].at if series.ended else max(until, points[-1].at)
     priced = sorted((p for p in points if p.amount is not None), key=lambda p: p.amount or 0)
     low, high = (float(priced[end].amount or 0) if priced else 0.0 for end in (0, -1))
     seconds = (until - points[0].at).total_seconds()
