@@ -22,7 +22,8 @@ from pathlib import Path
 
 from monitor.config.settings import Settings
 from monitor.domain.changes import ChangeUnit
-from monitor.history.search import search_change_ids, update_index
+from monitor.history.inbox import InboxFilter, list_changes
+from monitor.history.search import update_index
 from monitor.pipeline.sync.subscriptions import sync
 from monitor.research.recall import recall, scope_of
 from monitor.runtime.runtime import Runtime, open_runtime
@@ -87,7 +88,7 @@ def history(database: str) -> None:
 
 def search_history(runtime: Runtime) -> None:
     def inbox(query: str, count: int) -> None:
-        assert len(search_change_ids(runtime, query, limit=50)) == count, query
+        assert len(list_changes(runtime, InboxFilter(query=query), limit=50).items) == count, query
 
     def evidence(question: str, wanted: str, days: int = 0, name: str | None = None) -> None:
         since = runtime.clock.now() - timedelta(days=days) if days else None

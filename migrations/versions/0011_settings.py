@@ -13,6 +13,7 @@ def upgrade() -> None:
     _add_settings()
     _add_troubles()
     _add_removals()
+    _index_names_and_whole_words()
 
 
 def _add_settings() -> None:
@@ -52,3 +53,19 @@ def _add_troubles() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ux_troubles_target", "troubles", target, unique=True)
+
+
+def _index_names_and_whole_words() -> None:
+    """A change is found by its subscription's name of today, so a new name queues it again."""
+    queue = "INSERT INTO search_queue (changes) SELECT id FROM changes"
+    event = "AFTER UPDATE OF name ON subscriptions FOR EACH ROW WHEN (OLD.name <> NEW.name)"
+    action = f"BEGIN {queue} WHERE subscription_id = NEW.id;"
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(f"CREATE TRIGGER queue_renamed {event} {action} END")
+    else:
+        op.execute(
+            "CREATE FUNCTION queue_renamed() RETURNS trigger LANGUAGE plpgsql AS"
+            f" $$ {action} RETURN NULL; END $$"
+        )
+        op.execute(f"CREATE TRIGGER queue_renamed {event} EXECUTE FUNCTION queue_renamed()")
+    op.execute(f"{queue} ORDER BY id")

@@ -14,10 +14,12 @@ from monitor.runtime.runtime import Runtime
 from monitor.store.browser import Screenshots
 from monitor.store.changes import Change
 from monitor.store.checks import LoggedCheck
+from monitor.store.database import Transaction
 from monitor.store.inbox import Inbox, InboxItem, Scope
 from monitor.store.repository import batches
 from monitor.store.reviews import Reviews
 from monitor.store.stories import Stories
+from monitor.text.query import Query
 
 Sort = Literal["newest", "importance"]
 
@@ -63,8 +65,6 @@ class OpenedChange:
     change: Change
     check: LoggedCheck | None
     """Holds what was ignored."""
-    newer_id: int | None
-    older_id: int | None
     story: tuple[StoryPage, ...]
     """The pages of a site that are told together with it."""
 
@@ -78,10 +78,7 @@ def list_changes(
     limit: int = 30,
 ) -> InboxPage:
     """The items are small whatever the size of their changes."""
-    if sort == "importance":
-        cursors = _by_importance(runtime, only, before, limit + 1)
-    else:
-        cursors = _find(runtime, only, only.importances, before, limit + 1)
+    cursors = _cursors(runtime, only, sort, before, limit + 1)
     ids = [cursor % _IDS for cursor in cursors[:limit]]
     with runtime.database.read() as tx:
         items = sorted(tx.of(Inbox).items(ids), key=lambda item: ids.index(item.id))
@@ -89,7 +86,7 @@ def list_changes(
 
 
 def newest_id(runtime: Runtime, only: InboxFilter) -> int | None:
-    return next(iter(_find(runtime, only, only.importances, None, 1)), None)
+    return next(iter(_cursors(runtime, only, "newest", None, 1)), None)
 
 
 def one_item(runtime: Runtime, change_id: int) -> InboxItem:
@@ -103,13 +100,22 @@ def one_item(runtime: Runtime, change_id: int) -> InboxItem:
 def open_change(runtime: Runtime, change_id: int) -> OpenedChange:
     """This does not mark it as read."""
     with runtime.database.read() as tx:
-        inbox = tx.of(Inbox)
-        items, change = inbox.items([change_id]), tx.changes.get(change_id)
+        items, change = tx.of(Inbox).items([change_id]), tx.changes.get(change_id)
         if change is None or not items:
             raise no_such("change", change_id)
         check = tx.checks.of_change(change_id)
-        story = tx.of(Stories).pages_beside(change)
-        return OpenedChange(items[0], change, check, *inbox.neighbours(change_id), story)
+        return OpenedChange(items[0], change, check, tx.of(Stories).pages_beside(change))
+
+
+def neighbours(
+    runtime: Runtime, item: InboxItem, only: InboxFilter, sort: Sort = "newest"
+) -> tuple[int | None, int | None]:
+    """The changes above and below it in a list, even if it has left that list by being read."""
+    place = item.id
+    if sort == "importance":
+        place += IMPORTANCES.index(item.teaser.importance if item.teaser else "medium") * _IDS
+    above, below = (_cursors(runtime, only, sort, place, 1, backwards=b) for b in (True, False))
+    return above[0] % _IDS if above else None, below[0] % _IDS if below else None
 
 
 def count_unread(runtime: Runtime) -> int:
@@ -133,7 +139,7 @@ def mark_all_read(runtime: Runtime, only: InboxFilter, *, up_to: int | None = No
 
 def all_ids(runtime: Runtime, only: InboxFilter, before: int | None = None) -> Iterator[list[int]]:
     """Newest first, some thousands at a time."""
-    while ids := _find(runtime, only, only.importances, before, _AT_ONCE):
+    while ids := _cursors(runtime, only, "newest", before, _AT_ONCE):
         yield ids
         before = ids[-1]
 
@@ -149,56 +155,75 @@ def list_owners(runtime: Runtime) -> Sequence[str]:
         return tx.of(Reviews).owners(_MOST_OWNERS)
 
 
-def _by_importance(
-    runtime: Runtime, only: InboxFilter, before: int | None, limit: int
+def _cursors(
+    runtime: Runtime,
+    only: InboxFilter,
+    sort: Sort,
+    start: int | None,
+    limit: int,
+    *,
+    backwards: bool = False,
 ) -> list[int]:
-    """Cursors: the high changes from the newest, then the medium ones, then the low."""
-    cursors: list[int] = []
-    for importance in reversed(only.importances):
-        base = IMPORTANCES.index(importance) * _IDS
-        below = None if before is None else before - base
-        if len(cursors) < limit and (below is None or below > 0):
-            ids = _find(runtime, only, [importance], below, limit - len(cursors))
-            cursors += [base + change_id for change_id in ids]
+    """Those that follow the cursor `start` in the list, or precede it; the nearest first."""
+    if sort == "newest":
+        groups = [(0, only.importances)]
+    else:
+        groups = [(IMPORTANCES.index(one) * _IDS, (one,)) for one in only.importances]
+    scope, cursors = _scope(runtime, only), list[int]()
+    if only.query.strip():
+        if not scope.words:
+            return []
+        from monitor.history.search import index_changes
+
+        index_changes(runtime)
+    with runtime.database.read() as tx:
+        for base, importances in groups if backwards else reversed(groups):
+            edge = None if start is None else min(max(start - base, 0), _IDS)
+            if len(cursors) == limit or edge == (_IDS if backwards else 0):
+                continue
+            part = replace(scope, after=edge) if backwards else replace(scope, before=edge)
+            if sort == "importance":
+                part = replace(part, importances=importances)
+            cursors += [base + one for one in _ids(tx, scope, part, limit - len(cursors))]
     return cursors
 
 
-def _find(
-    runtime: Runtime,
-    only: InboxFilter,
-    importances: Sequence[Importance],
-    before: int | None,
-    limit: int,
-) -> list[int]:
-    """Ids, newest first."""
-    scope = Scope(
+def _scope(runtime: Runtime, only: InboxFilter) -> Scope:
+    return Scope(
         only.subscription_id,
         names_within(runtime, only),
         unread=only.unread,
-        before=before,
-        importances=None if importances == IMPORTANCES else importances,
+        importances=None if only.importances == IMPORTANCES else only.importances,
         since=only.period.since,
         until=only.period.until,
         flagged=only.flagged,
         reviewed=only.reviewed,
         owner=only.owner,
         every_page=only.every_page,
+        words=Query(only.query).words,
     )
-    if not only.query.strip():
-        with runtime.database.read() as tx:
-            return tx.of(Inbox).ids(scope, limit)
-    from monitor.history.search import search_change_ids
 
+
+def _ids(tx: Transaction, whole: Scope, part: Scope, limit: int) -> list[int]:
+    """A search finds any page of a story, but lists it only if `whole` lacks the story's first."""
+    inbox = tx.of(Inbox)
+    if not part.words or part.every_page or part.unread:
+        return inbox.ids(part, limit)
     found: list[int] = []
-    # The other filters may turn down any number of matches, so ask for more each time.
     wanted = limit
-    while matches := search_change_ids(runtime, only.query, limit=wanted, before_id=before):
-        with runtime.database.read() as tx:
-            found += tx.of(Inbox).ids(replace(scope, ids=matches), limit - len(found))
-        if len(found) == limit or len(matches) < wanted:
+    while matches := inbox.ids(part, wanted):
+        firsts = tx.of(Stories).firsts(matches)
+        told = set(firsts.values())
+        if told:
+            among = replace(whole, ids=sorted(told), after=min(told) - 1, before=max(told) + 1)
+            told = set(inbox.ids(among, len(told)))
+        found += [one for one in matches if firsts.get(one) not in told]
+        if len(found) >= limit or len(matches) < wanted:
             break
-        before, wanted = matches[-1], min(wanted * 8, _AT_ONCE)
-    return found
+        edge = matches[-1]
+        part = replace(part, before=edge) if part.after is None else replace(part, after=edge)
+        wanted = min(wanted * 8, _AT_ONCE)
+    return found[:limit]
 
 
 def screenshots_of_change(runtime: Runtime, change_id: int) -> BeforeAndAfter:

@@ -1,77 +1,46 @@
-"""Keeps the search index up to date, and finds changes in it."""
+"""Keeps the search index up to date."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from monitor.domain.changes import ChangeUnit
 from monitor.domain.errors import ContentError, UsageError
+from monitor.history.matches import unit_text
 from monitor.history.pages import LONGEST_TEXT, read_document
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
 from monitor.store.database import Transaction
 from monitor.store.page_texts import Baseline, PageText, PageTexts
-from monitor.store.search import Indexed, Queued, Scope, SearchIndex
+from monitor.store.search import Indexed, Queued, SearchIndex
 from monitor.text.links import page_name
-from monitor.text.terms import index_terms, query_terms
+from monitor.text.terms import index_terms
 
 log = logging.getLogger(__name__)
 
-MOST_TERMS = 32
 _BATCH: dict[Queued, int] = {"changes": 400, "snapshots": 20, "page_texts": 20}
-_SHORTEST_PREFIX = 4
 
 
-def search_change_ids(
-    runtime: Runtime, query: str, *, limit: int, before_id: int | None = None
-) -> list[int]:
-    """The changes that hold every word of `query`, newest first. The last may be unfinished."""
-    terms = _wanted(query)
-    if not terms:
-        return []
+def index_changes(runtime: Runtime) -> None:
+    """All that a search of the inbox needs."""
     _index(runtime, "changes")
-    with runtime.database.read() as tx:
-        return tx.of(SearchIndex).find("changes", terms, Scope(before_id=before_id), limit)
-
-
-def matching_units(units: Sequence[ChangeUnit], query: str) -> list[int]:
-    """The positions of the units that hold every word of `query`, or else of those with any."""
-    wanted = [f" {term} ".replace("* ", "") for term in _wanted(query)]
-    counts = []
-    for unit in units:
-        held = f" {' '.join(index_terms(_unit_text(unit)))} "
-        counts.append(sum(term in held for term in wanted))
-    least = len(wanted) if len(wanted) in counts else 1
-    return [position for position, count in enumerate(counts) if count and count >= least]
 
 
 def update_index(runtime: Runtime) -> None:
     """Take in all that is queued, a short transaction at a time. Any process may call this."""
-    _index(runtime, "changes")
+    index_changes(runtime)
     _read_snapshots(runtime)
     _index(runtime, "page_texts")
 
 
-def change_text(change: Change) -> str:
+def _change_text(change: Change, name_today: str) -> str:
     """All that a change can be found by."""
     source = change.source
-    parts = [source.name, source.title, source.site and page_name(source.url), *source.tags]
+    parts = [name_today, source.name, source.title, source.site and page_name(source.url)]
+    parts += source.tags
     if change.summary and change.summary.response.method != "extract":
         said = change.summary.response
         parts += [said.verdict, *said.key_points, *said.content]
-    return "\n".join(filter(None, [*parts, *map(_unit_text, change.units)]))
-
-
-def _unit_text(unit: ChangeUnit) -> str:
-    place = [*unit.sections, unit.heading, unit.lead_in, unit.moved_from, unit.title, *unit.columns]
-    return "\n".join(filter(None, [*place, unit.old, unit.new]))
-
-
-def _wanted(query: str) -> list[str]:
-    terms = query_terms(query[:1000])[:MOST_TERMS]
-    if terms and terms[-1].isalpha() and len(terms[-1]) >= _SHORTEST_PREFIX:
-        terms[-1] += "*"
-    return terms
+    return "\n".join(filter(None, [*parts, *map(unit_text, change.units)]))
 
 
 def _batches(runtime: Runtime, kind: Queued) -> Iterator[dict[int, int]]:
@@ -89,7 +58,7 @@ def _index(runtime: Runtime, kind: Indexed) -> None:
     for waiting in _batches(runtime, kind):
         with runtime.database.read() as tx:
             texts = _texts(tx, kind, list(set(waiting.values())))
-        terms = {row_id: index_terms(text) for row_id, text in texts.items()}
+        terms = {row: index_terms(text, whole_too=kind == "changes") for row, text in texts.items()}
         with runtime.database.write() as tx:
             index = tx.of(SearchIndex)
             index.put(kind, {row_id: terms[row_id] for row_id in index.take(kind, waiting)})
@@ -97,7 +66,10 @@ def _index(runtime: Runtime, kind: Indexed) -> None:
 
 def _texts(tx: Transaction, kind: Indexed, ids: list[int]) -> dict[int, str]:
     if kind == "changes":
-        return {change.id: change_text(change) for change in tx.changes.by_ids(ids)}
+        changes = tx.changes.by_ids(ids)
+        states = tx.subscriptions.by_ids(list({change.subscription_id for change in changes}))
+        names = {state.id: state.name for state in states}
+        return {one.id: _change_text(one, names.get(one.subscription_id, "")) for one in changes}
     pages = tx.of(PageTexts).by_ids(ids)
     return {row_id: f"{page.title}\n{page.text}" for row_id, page in pages.items()}
 

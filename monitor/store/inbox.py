@@ -1,23 +1,29 @@
 """Changes as a list to read through. Every query here walks an index and stops early."""
 
-from collections.abc import Callable, Sequence
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, exists, func, or_, select
+from sqlalchemy import ColumnElement, Text, cast, exists, func, or_, select
 
-from monitor.domain.changes import Notice
+from monitor.domain.changes import ChangeUnit, Notice
 from monitor.domain.events import Source
 from monitor.domain.summary import Importance, Teaser
 from monitor.store.overview import named_any
 from monitor.store.repository import Repository, decode
 from monitor.store.reviews import REVIEW_COLUMNS, Review, review_in
+from monitor.store.search import SearchIndex
 from monitor.store.subscriptions import belongs_to
 from monitor.store.tables import changes, inbox_items, reviews, subscriptions
+from monitor.text.query import Word
 
 _c = inbox_items.c
 _IS_LISTED = _c.folded.is_(None)
+_TO_NEXT_UNIT = re.compile(r"[\[,\s]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +62,22 @@ class Scope:
     reviewed: bool | None = None
     owner: str | None = None
     every_page: bool = False
+    words: Sequence[Word] = ()
+    after: int | None = None
 
 
 class Inbox(Repository):
     def ids(self, scope: Scope, limit: int) -> list[int]:
-        """Newest first."""
-        query = select(_c.change_id).where(*self._within(scope)).order_by(_c.change_id.desc())
+        """Newest first; but with `after`, the nearest to that first."""
+        conditions = self._within(scope)
+        if scope.words:
+            index = SearchIndex(self._connection)
+            query = index.holding("changes", scope.words, _c.change_id, conditions)
+        else:
+            query = select(_c.change_id).where(*conditions)
+        (found,) = query.selected_columns
+        query = query.where(*_bounds(found, scope))
+        query = query.order_by(found.desc() if scope.after is None else found)
         return list(self._connection.scalars(query.limit(limit)))
 
     def items(self, ids: Sequence[int]) -> list[InboxItem]:
@@ -97,11 +113,15 @@ class Inbox(Repository):
         some = select(_c.change_id).where(_c.unread == True).limit(most).subquery()  # noqa: E712
         return self._connection.scalar(select(func.count()).select_from(some)) or 0
 
-    def neighbours(self, change_id: int) -> tuple[int | None, int | None]:
-        """The next newer change, and the next older."""
-        newer = select(func.min(_c.change_id)).where(_c.change_id > change_id, _IS_LISTED)
-        older = select(func.max(_c.change_id)).where(_c.change_id < change_id, _IS_LISTED)
-        return self._connection.scalar(newer), self._connection.scalar(older)
+    def first_units(
+        self, ids: Sequence[int], most_read: int
+    ) -> Iterator[tuple[int, Iterator[ChangeUnit]]]:
+        """Each change's units as far as `most_read` characters go, decoded only when asked for."""
+        start = func.substr(cast(changes.c.units, Text), 1, most_read)
+        for row in self._connection.execute(
+            select(changes.c.id, start).where(changes.c.id.in_(ids))
+        ):
+            yield row[0], _units_in(row[1])
 
     def set_unread(self, ids: Sequence[int], unread: bool) -> int:
         # In id order, like every writer of many rows, so that none can deadlock.
@@ -122,14 +142,10 @@ class Inbox(Repository):
             conditions.append(_c.unread == True)  # noqa: E712 - an index serves only this form
         if scope.importances is not None:
             conditions.append(_c.importance.in_(scope.importances))
-        if scope.before is not None:
-            conditions.append(_c.change_id < scope.before)
         if scope.since is not None:
-            first = _outermost(func.min, changes.c.detected_at >= scope.since)
-            conditions += [_c.detected_at >= scope.since, _c.change_id >= first]
+            conditions.append(_c.detected_at >= scope.since)
         if scope.until is not None:
-            last = _outermost(func.max, changes.c.detected_at <= scope.until)
-            conditions += [_c.detected_at <= scope.until, _c.change_id <= last]
+            conditions.append(_c.detected_at <= scope.until)
         if scope.flagged is not None:
             conditions.append(_has_review(reviews.c.flagged == True, scope.flagged))  # noqa: E712
         if scope.reviewed is not None:
@@ -141,10 +157,31 @@ class Inbox(Repository):
 
 def _one_row_for_a_story(scope: Scope) -> list[ColumnElement[bool]]:
     """Unless one of its pages is searched for, or was singled out."""
-    if scope.ids or scope.every_page:
+    if scope.words or scope.every_page:
         return []
     own = [_c.subscription_id == scope.subscription_id] if scope.subscription_id else []
     return [or_(_IS_LISTED, _c.unread, *own)]
+
+
+def _bounds(change_id: ColumnElement[int], scope: Scope) -> list[ColumnElement[bool]]:
+    """Where a walk starts and stops."""
+    bounds = [] if scope.before is None else [change_id < scope.before]
+    if scope.after is not None:
+        bounds.append(change_id > scope.after)
+    if scope.since is not None:
+        bounds.append(change_id >= _outermost(func.min, changes.c.detected_at >= scope.since))
+    if scope.until is not None:
+        bounds.append(change_id <= _outermost(func.max, changes.c.detected_at <= scope.until))
+    return bounds
+
+
+def _units_in(stored: str) -> Iterator[ChangeUnit]:
+    """`stored` is a JSON list that may be cut off anywhere."""
+    decoder, at = json.JSONDecoder(), 0
+    with suppress(json.JSONDecodeError):
+        while gap := _TO_NEXT_UNIT.match(stored, at):
+            unit, at = decoder.raw_decode(stored, gap.end())
+            yield decode(ChangeUnit, unit)
 
 
 def _outermost(end: Callable[..., Any], test: ColumnElement[bool]) -> ColumnElement[int]:

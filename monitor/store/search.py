@@ -8,7 +8,6 @@ from typing import Any, Literal
 from sqlalchemy import (
     ColumnElement,
     Select,
-    Table,
     bindparam,
     cast,
     func,
@@ -22,6 +21,7 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 from monitor.store.repository import Repository
 from monitor.store.subscriptions import belongs_to
 from monitor.store.tables import changes, index_of, page_texts, search_queue, snapshots
+from monitor.text.query import Word
 
 Indexed = Literal["changes", "page_texts"]
 Queued = Literal["changes", "page_texts", "snapshots"]
@@ -38,11 +38,10 @@ _LARGEST_LISTED_SCOPE = 5000
 class Scope:
     since: datetime | None = None
     subscription_id: int | None = None
-    before_id: int | None = None
 
 
 class SearchIndex(Repository):
-    """A term is letters and digits. In a query, one that ends in `*` is a prefix."""
+    """A term is letters and digits."""
 
     @property
     def _is_sqlite(self) -> bool:
@@ -84,41 +83,60 @@ class SearchIndex(Repository):
     def find(self, kind: Indexed, terms: Sequence[str], scope: Scope, limit: int) -> list[int]:
         """The rows that hold every term, newest first."""
         table = _TABLES[kind]
-        index = index_of(table)
-        query: Select[Any] = select(index.c.rowid)
-        if terms:
-            query = query.where(self._matches(index.name, index.c.terms, terms))
-        if scope.before_id is not None:
-            query = query.where(index.c.rowid < scope.before_id)
         narrowed = [_TIMES[kind] >= scope.since] if scope.since else []
         if scope.subscription_id is not None:
             narrowed.append(belongs_to(table.c.subscription_id, scope.subscription_id))
-        if narrowed:
-            query = query.where(self._among(index.c.rowid, table, narrowed))
-        return list(self._connection.scalars(query.order_by(index.c.rowid.desc()).limit(limit)))
+        query = self.holding(kind, [Word(term) for term in terms], table.c.id, narrowed)
+        row_id = query.selected_columns.rowid
+        return list(self._connection.scalars(query.order_by(row_id.desc()).limit(limit)))
+
+    def holding(
+        self,
+        kind: Indexed,
+        words: Sequence[Word],
+        key: ColumnElement[int],
+        conditions: Sequence[ColumnElement[bool]],
+    ) -> Select[Any]:
+        """Selects the `rowid` of what has every word, and is `key` where `conditions` hold."""
+        index = index_of(_TABLES[kind])
+        query: Select[Any] = select(index.c.rowid)
+        if words:
+            query = query.where(self._matches(index.name, index.c.terms, words))
+        return query.where(self._among(index.c.rowid, key, conditions)) if conditions else query
 
     def _among(
-        self, row_id: ColumnElement[Any], table: Table, conditions: list[ColumnElement[bool]]
+        self,
+        row_id: ColumnElement[Any],
+        key: ColumnElement[int],
+        conditions: Sequence[ColumnElement[bool]],
     ) -> ColumnElement[bool]:
-        rows = select(table.c.id).where(*conditions)
+        rows = select(key).where(*conditions)
         if not self._is_sqlite:
             return row_id.in_(rows)
         # SQLite has no statistics to choose between listing a scope and testing each match.
         if self._connection.scalar(rows.offset(_LARGEST_LISTED_SCOPE).limit(1)):
-            return rows.where(table.c.id == row_id).exists()
+            return rows.where(key == row_id).exists()
         # "+ 0" keeps it from running the text search once for each row in the list.
         return (row_id + 0).in_(rows)
 
     def _matches(
-        self, name: str, column: ColumnElement[Any], terms: Sequence[str]
+        self, name: str, column: ColumnElement[Any], words: Sequence[Word]
     ) -> ColumnElement[bool]:
-        parts = [term.partition("*") for term in terms]
         if self._is_sqlite:
-            phrases = " ".join(f'"{word}"{star}' for word, star, _ in parts)
+            phrases = _expression(words, '"{}"', "*", " OR ", " AND ")
             return literal_column(name).bool_op("MATCH")(phrases)
-        lexemes = " & ".join(f"'{word}'{star and ':*'}" for word, star, _ in parts)
+        lexemes = _expression(words, "'{}'", ":*", " | ", " & ")
         # Written into the statement, so that the plan is made for these terms' frequencies.
         return column.bool_op("@@")(cast(literal(lexemes, literal_execute=True), TSQUERY))
+
+
+def _expression(words: Sequence[Word], quoted: str, star: str, either: str, both: str) -> str:
+    groups = []
+    for stem, prefix in words:
+        forms = [] if stem == prefix else [quoted.format(stem)]
+        forms += [quoted.format(prefix) + star] if prefix else []
+        groups.append(f"({either.join(forms)})")
+    return both.join(groups)
 
 
 def _joined(terms: Sequence[str]) -> str:

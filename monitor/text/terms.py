@@ -10,10 +10,10 @@ from typing import Literal
 
 from monitor.text.sentences import UNSPACED
 
-_IDEOGRAPHS = f"{UNSPACED}\uac00-\ud7af"
-_RUN = re.compile(rf"([{_IDEOGRAPHS}]+)|([^\W\d_{_IDEOGRAPHS}]+|\d+)")
+IDEOGRAPHS = f"{UNSPACED}\uac00-\ud7af"
+_RUN = re.compile(rf"([{IDEOGRAPHS}]+)|([^\W\d_{IDEOGRAPHS}]+|\d+)")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _PLURAL = re.compile(r"(?<=[a-z]{2}[^sui])s$")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|e)$")
 _LONGEST_TERM = 40
@@ -49,20 +49,34 @@ _DIRECTION = re.compile(
 )
 
 
-def index_terms(text: str) -> list[str]:
-    """Each once: word stems, numbers, and Chinese characters both singly and in pairs."""
+def index_terms(text: str, *, whole_too: bool = False) -> list[str]:
+    """Each once: word stems, numbers, and Chinese characters both singly and in pairs.
+
+    `whole_too` adds the words with their endings, as "prici" does not begin the stem of "pricing".
+    """
     terms: list[str] = []
-    for run, word in _RUN.findall(fold(text)):
+    found = dict.fromkeys(_RUN.findall(fold(text)))
+    for run, word in found:
         terms += [*run, *_pairs(run)] if run else [_stem(word)]
+    if whole_too:
+        terms += [word[:_LONGEST_TERM] for _, word in found if word]
     return list(dict.fromkeys(terms))
 
 
 def query_terms(text: str) -> list[str]:
     """What a text must hold to hold all of `text`."""
-    terms: list[str] = []
+    return list(dict.fromkeys(term for term, _ in query_words(text)))
+
+
+def query_words(text: str) -> list[tuple[str, str]]:
+    """Each term of a query, with the word that it is the stem of."""
+    words: list[tuple[str, str]] = []
     for run, word in _RUN.findall(fold(text)):
-        terms += (_pairs(run) or [run]) if run else [_stem(word)]
-    return list(dict.fromkeys(terms))
+        if run:
+            words += [(term, term) for term in _pairs(run) or [run]]
+        else:
+            words.append((_stem(word), word[:_LONGEST_TERM]))
+    return words
 
 
 def subject_terms(question: str) -> list[str]:

@@ -7,12 +7,11 @@ from hypothesis import strategies as st
 
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.evidence import Evidence
-from monitor.history.search import search_change_ids
 from monitor.research.citations import CheckedAnswer
 from monitor.research.recall import recall, scope_of
 from tests.research.test_search import record
 from tests.research.web import hit, record_prices
-from tests.support.changes import brief, store_change
+from tests.support.changes import brief, find, store_change
 from tests.support.http import Reply
 from tests.support.model import Says, api_error
 
@@ -70,7 +69,7 @@ def test_an_edit_that_the_brief_leaves_out_is_found_and_quoted_in_its_place(
     with sqlite_installation.runtime() as runtime:
         change_id = store_change(runtime, "terms", units, summary)
         for query in ("power banks", "prohibited", "rule 299"):
-            assert search_change_ids(runtime, query, limit=9) == [change_id]
+            assert find(runtime, query) == [change_id]
     assert "“These are prohibited:”): Power banks" in monitor("ask", "What is prohibited?").out
     assert "Power banks" in monitor("facts", "prohibited power banks").out
 

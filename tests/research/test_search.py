@@ -4,11 +4,12 @@ import pytest
 
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.events import Source
-from monitor.history.search import search_change_ids, update_index
+from monitor.history.search import update_index
 from monitor.manage.backups import back_up, restore
 from monitor.pipeline.prune import prune
 from monitor.store.page_texts import PageTexts
 from monitor.store.search import Scope, SearchIndex
+from tests.support.changes import find
 from tests.support.installation import Installation, page
 from tests.support.model import ScriptedModel, point, points
 
@@ -30,10 +31,6 @@ def record(runtime, *texts):
         return [add_change(runtime, tx, text) for text in texts]
 
 
-def find(runtime, query, **options):
-    return search_change_ids(runtime, query, limit=options.pop("limit", 1000), **options)
-
-
 @pytest.fixture
 def harbour(installation, server):
     installation.configure(subscriptions=[{"name": "harbour", "url": server.url()}])
@@ -49,9 +46,9 @@ def test_words_are_found_as_people_type_them(harbour):
             "Gebühr für Cafés",
         )
         expected = {
-            english: ["PRICING moor", "1490", "$1,490", "price", "ｍｏｏｒｉｎｇ"],
-            chinese: ["价格", "泊", "深圳 上调", "泊位价格", "iphone 15"],
-            german: ["gebuhr", "cafe"],
+            english: ["PRICING moor", "1490", "$1,490", "price", "ｍｏｏｒｉｎｇ", "moori pri"],
+            chinese: ["价格", "泊", "深圳 上调", "泊位价格", "iphone 15", "iph 泊位"],
+            german: ["gebuhr", "cafe", "geb", '"cafe"'],
         }
         for change_id, queries in expected.items():
             assert {query: find(runtime, query) for query in queries} == {
@@ -61,14 +58,14 @@ def test_words_are_found_as_people_type_them(harbour):
             "149",
             "格价",
             "mooring 价格",
-            "",
-            " ",
+            '"moo"',
+            "mo",
             '"',
             "a* OR NOT (b:c) & !'\\ %s \0\ud800",
         ]:
             assert find(runtime, query) == []
         assert find(runtime, "harbour", limit=2) == [german, chinese]
-        assert find(runtime, "harbour", before_id=chinese) == [english]
+        assert find(runtime, "harbour", before=chinese) == [english]
 
 
 def test_a_change_with_more_terms_than_the_index_takes_is_still_found(harbour):

@@ -2,6 +2,7 @@
 
 from monitor.domain.events import Source
 from monitor.domain.summary import PointSource, Summary, SummaryResponse
+from monitor.history.inbox import InboxFilter, list_changes
 from monitor.store.leases import Work
 
 
@@ -20,6 +21,12 @@ def brief(*points, verdict="", importance="medium", held_back=()):
     )
     sources = tuple(PointSource(tuple(units), kind=kind) for _, units, kind in points)
     return Summary(response, sources, held_back=held_back)
+
+
+def find(runtime, query, limit=1000, before=None):
+    """The ids that a search of the inbox lists."""
+    found = list_changes(runtime, InboxFilter(query=query), before=before, limit=limit)
+    return [item.id for item in found.items]
 
 
 def store_change(runtime, name, units, summary=None):

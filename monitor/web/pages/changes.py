@@ -11,8 +11,8 @@ from monitor.domain.changes import ChangeUnit
 from monitor.domain.errors import ConflictError, no_such
 from monitor.history import inbox
 from monitor.history.inbox import screenshots_of_change
+from monitor.history.matches import matching_units
 from monitor.history.prices import ruled_by_prices
-from monitor.history.search import matching_units
 from monitor.history.timeline import open_check
 from monitor.manage import lessons, reviews
 from monitor.runtime.runtime import Runtime
@@ -25,13 +25,14 @@ from monitor.web.pages.rendering import (
     Back,
     Id,
     Number,
-    Words,
     go_to,
     is_partial,
+    link,
     one_page,
     page,
     translator_of,
 )
+from monitor.web.pages.view import CurrentView
 
 router = APIRouter()
 
@@ -47,21 +48,22 @@ def change_page(
     request: Request,
     runtime: CurrentRuntime,
     change_id: Id,
+    view: CurrentView,
     point: Annotated[int, Query(ge=0)] = 0,
     units: Number = 1,
     ignored: Number = 1,
     doubtful: Number = 1,
     show: str = "",
     long: bool = False,
-    q: Words = "",
 ) -> Response:
-    """`point`, counted from 1, or else the search `q` narrows the units. `long` is for printing."""
+    """`point`, counted from 1, or else `show=matches` narrows the units. `long` is for printing."""
     opened = inbox.open_change(runtime, change_id)
     change, check = opened.change, opened.check
     points = points_of(change.summary, change.units) if change.summary else []
     chosen = points[point - 1] if 0 < point <= len(points) else None
-    matching = matching_units(change.units, q) if q and not chosen else []
-    behind = sorted(chosen.source.units) if chosen else matching or None
+    matching = matching_units(change.units, view.search) if view.search and not chosen else []
+    only_matches = bool(matching) and show == "matches"
+    behind = sorted(chosen.source.units) if chosen else matching if only_matches else None
     ruled_units = ruled_by_prices(runtime, check, change.units) if check else set()
     markable = [position for position in range(len(change.units)) if position not in ruled_units]
     return page(
@@ -71,7 +73,9 @@ def change_page(
         **getattr(request.state, "refused_review", None) or _review_form(request, opened.item),
         points=points,
         chosen=chosen,
-        query=q if matching else "",
+        match_count=len(matching),
+        only_matches=only_matches,
+        neighbours=inbox.neighbours(runtime, opened.item, view.only, view.sort),
         told_in={
             at: one for one in points if one.source.kind == "story" for at in one.source.units
         },
@@ -82,6 +86,7 @@ def change_page(
         markable_at_once=markable if 1 < len(markable) <= lessons.MOST_UNITS else [],
         pictures=screenshots_of_change(runtime, change_id),
         **_teaching(runtime, check, change.units, ignored, doubtful),
+        **view.for_templates(),
     )
 
 
@@ -90,6 +95,7 @@ def save_review(
     request: Request,
     runtime: CurrentRuntime,
     change_id: Id,
+    view: CurrentView,
     action: Annotated[Action, Form()] = "save",
     owner: Typed = "",
     note: Typed = "",
@@ -112,14 +118,14 @@ def save_review(
         )
         status, problems, seen = 409, [again], ""
     else:
-        response = go_to(f"/changes/{change_id}")
+        response = go_to(link(f"/changes/{change_id}", **view.carried))
         if action == "review" and review.reviewed_by:
             name = quote(review.reviewed_by)
             response.set_cookie(_REVIEWER_COOKIE, name, _REVIEWER_KEPT, httponly=True)
         return response
     typed = {"owner": owner, "note": note, "reviewed_by": reviewed_by, "seen": seen}
     request.state.refused_review = {"typed": typed, "problems": problems}
-    refused = change_page(request, runtime, change_id)
+    refused = change_page(request, runtime, change_id, view)
     # The script shows only a page that came with 200.
     refused.status_code = 200 if is_partial(request) else status
     return refused

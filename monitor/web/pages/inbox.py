@@ -1,13 +1,13 @@
 """The front page: the news itself."""
 
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
-from monitor.domain.summary import Importance
 from monitor.history import inbox
-from monitor.history.inbox import InboxFilter
-from monitor.history.period import ALWAYS, parse_period
+from monitor.history.matches import excerpts
+from monitor.history.period import ALWAYS
 from monitor.history.spots import list_doubts
 from monitor.history.tags import all_tags
 from monitor.history.timeline import count_subscriptions, one_subscription
@@ -25,54 +25,25 @@ from monitor.web.pages.rendering import (
     translator_of,
 )
 from monitor.web.pages.report.files import Format, download
+from monitor.web.pages.view import CurrentView
 
 router = APIRouter()
 
 _DOUBTS_FOLDED, _DOUBTS_A_PAGE = 10, 20
 
 
-async def _filter(
-    runtime: CurrentRuntime,
-    tag: Words = "",
-    subscription: OptionalId = None,
-    unread: bool = False,
-    q: Words = "",
-    min_importance: Importance = "low",
-    since: Words = "",
-    until: Words = "",
-    flagged: bool = False,
-    reviewed: Literal["", "yes", "no"] = "",
-    owner: Words = "",
-) -> InboxFilter:
-    return InboxFilter(
-        tag or None,
-        subscription,
-        unread,
-        q.strip(),
-        min_importance,
-        parse_period(since, until, now=runtime.clock.now(), zone=runtime.settings.zone),
-        flagged or None,
-        reviewed == "yes" if reviewed else None,
-        owner or None,
-    )
-
-
-Filter = Annotated[InboxFilter, Depends(_filter)]
-
-
 @router.get("/")
 def front_page(
     request: Request,
     runtime: CurrentRuntime,
-    only: Filter,
-    sort: inbox.Sort = "newest",
-    before: OptionalId = None,
+    view: CurrentView,
     show: str = "",
 ) -> Response:
+    only, sort, before, search = view.only, view.sort, view.before, view.search
     chosen = one_subscription(runtime, only.subscription_id) if only.subscription_id else None
     token = None if auth.is_open(request) else auth.read_only_token(request)
     # Asked first, so that "Mark all as read" leaves out what arrives after the list is made.
-    newest = inbox.newest_id(runtime, only) if sort == "importance" else None
+    newest = inbox.newest_id(runtime, replace(only, query="")) if sort == "importance" else None
     found = inbox.list_changes(runtime, only, sort=sort, before=before)
     least = None if only.min_importance == "low" else only.min_importance
     doubts = None
@@ -92,25 +63,25 @@ def front_page(
         show_doubts=show == "doubts",
         found=found,
         up_to=newest or max((item.id for item in found.items), default=None),
-        sort=sort,
         least=least,
         only=only,
         before=before,
         chosen=chosen,
-        sifted={key: request.query_params.get(key) for key in ("since", "until", "reviewed")},
+        excerpts=excerpts(runtime, found.items, search) if search else {},
         is_sifted=is_sifted,
         owners=inbox.list_owners(runtime),
         tags=all_tags(runtime),
         counts=count_subscriptions(runtime),
         feed=link("/feed.atom", tag=only.tag, min_importance=least, token=token),
+        **view.for_templates(),
     )
 
 
 @router.get("/report")
 def download_report(
-    request: Request, runtime: CurrentRuntime, only: Filter, format: Format = "html"
+    request: Request, runtime: CurrentRuntime, view: CurrentView, format: Format = "html"
 ) -> Response:
-    return download(runtime, only, format, translator_of(request))
+    return download(runtime, view.only, format, translator_of(request))
 
 
 @router.get("/doubts")
@@ -136,9 +107,9 @@ def doubts_page(
 
 @router.post("/read")
 def mark_all_read(
-    runtime: CurrentRuntime, only: Filter, up_to: OptionalId = None, back: Back = "/"
+    runtime: CurrentRuntime, view: CurrentView, up_to: OptionalId = None, back: Back = "/"
 ) -> Response:
-    inbox.mark_all_read(runtime, only, up_to=up_to)
+    inbox.mark_all_read(runtime, view.only, up_to=up_to)
     return go_to(back)
 
 

@@ -9,7 +9,6 @@ import pytest
 from monitor.domain.errors import ConflictError, InvalidEntryError
 from monitor.history.log import find_subscriptions, history
 from monitor.history.prices import price_history
-from monitor.history.search import search_change_ids
 from monitor.manage import subscribe
 from monitor.manage.backups import restore
 from monitor.manage.export import export
@@ -17,6 +16,7 @@ from monitor.runtime.config_file import ConfigFile
 from monitor.runtime.runtime import open_runtime
 from tests.pipeline.test_secrets import everything_stored
 from tests.support.accounts import account
+from tests.support.changes import find
 from tests.support.installation import page
 from tests.support.model import ScriptedModel
 
@@ -202,6 +202,6 @@ def test_what_a_release_stored_is_masked_and_goes_on(installation, site, monkeyp
             assert amounts(runtime, name) == [[199, 149, 139]]
         assert find_subscriptions(runtime, [url("s3cr3t-ann-4417")])[0].id == 1
         assert len(history(runtime, "back", 9)) == 2
-        assert search_change_ids(runtime, "s3cr3t", limit=9) == []
+        assert find(runtime, "s3cr3t") == []
     sent = [request.body.decode() for request in site.requests if request.path != "/page"]
     assert "s3cr3t" not in "".join(sent) + everything_stored(own)

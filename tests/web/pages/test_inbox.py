@@ -56,8 +56,8 @@ def test_changes_are_filtered_paged_and_marked(installation, changes):
         inbox.mark_read(runtime, [first], read=False)
         assert inbox.count_unread(runtime) == 3
 
-        opened = inbox.open_change(runtime, second)
-        assert (opened.newer_id, opened.older_id, opened.item.unread) == (third, first, True)
+        opened = inbox.open_change(runtime, second).item
+        assert opened.unread and inbox.neighbours(runtime, opened, InboxFilter()) == (third, first)
         with pytest.raises(NotFoundError):
             inbox.open_change(runtime, 999)
 
@@ -91,6 +91,13 @@ def test_importance_sorts_and_filters_together_with_the_rest(installation, serve
         assert listed(runtime, min_importance="medium") == [5, 4, 3, 1]
         assert listed(runtime, sort="importance", query="fees") == [1, 3, 6, 2]
         assert listed(runtime, sort="importance", tag="quay", min_importance="medium") == [1, 5]
+        for only in ({}, {"query": "fee"}, {"tag": "quay"}, {"min_importance": "medium"}):
+            for sort in ("newest", "importance"):
+                ids = [None, *listed(runtime, 9, sort, **only), None]
+                for above, own, below in zip(ids, ids[1:], ids[2:], strict=False):
+                    item = inbox.one_item(runtime, own)
+                    found = inbox.neighbours(runtime, item, InboxFilter(**only), sort)
+                    assert found == (above, below)
         assert inbox.mark_all_read(runtime, InboxFilter(min_importance="high"), up_to=3) == 1
         assert listed(runtime, unread=True, min_importance="high") == [4]
 
