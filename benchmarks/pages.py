@@ -1,9 +1,11 @@
 """How long the pages take to answer in a large installation.
 
     python benchmarks/pages.py [--subscriptions N] [--changes N] [--database URL]
+                               [--keep FOLDER] [--only WORD]
 
 Requests go through the whole application, guard and templates included, but through no socket.
-The scheduler does not run. A database named here must be empty.
+The scheduler does not run. A database named here must be empty, or be the one that an earlier run
+with the same `--keep` has filled.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import random
 import statistics
 import tempfile
 import time
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -20,6 +23,7 @@ from fastapi.testclient import TestClient
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.events import Source
 from monitor.domain.summary import IMPORTANCES, Summary, Teaser, teaser_of
+from monitor.history.inbox import InboxFilter, newest_id
 from monitor.history.search import update_index
 from monitor.pipeline.sync.subscriptions import sync
 from monitor.runners.scheduler import Scheduler
@@ -38,10 +42,12 @@ ROUNDS = 60
 
 def stored_change(runtime, rng, unit_count):
     """The columns of a change with the real summary of its units, and its teaser."""
-    units = tuple(
+    *first, last = (
         ChangeUnit("added", new=" ".join(rng.choices(WORDS, k=14)), urls=(f"https://a.test/{n}",))
         for n in range(unit_count)
     )
+    # No headline reaches this word, so a search for it has to find an excerpt.
+    units = (*first, replace(last, new=f"{last.new} {last.new} arbitration"))
     summary = summarize(SummaryTask(units=units), None, runtime.clock)
     change = {"units": encode(tuple[ChangeUnit, ...], units), "summary": encode(Summary, summary)}
     return change, {"unit_count": unit_count, "teaser": encode(Teaser, teaser_of(summary))}
@@ -96,16 +102,13 @@ def main():
     parser.add_argument("--subscriptions", type=int, default=10_000)
     parser.add_argument("--changes", type=int, default=200_000)
     parser.add_argument("--database", default="sqlite:///monitor.db")
-    parser.add_argument("--search", action="store_true", help="also index and search the changes")
+    parser.add_argument("--keep", type=Path, help="fill this folder once, and use it again")
+    parser.add_argument("--only", default="", help="only the pages with this in their names")
     given = parser.parse_args()
     entries = [
         {"name": f"Site {n}", "url": f"https://{n}.test/", "tags": [f"t{n % 50}", f"half{n % 2}"]}
         for n in range(given.subscriptions)
     ]
-    searches = {
-        "inbox, search": "/?q=ferry+tariff",
-        "inbox, search by importance": "/?q=ferry+tariff&sort=importance",
-    }
     paths = {
         "inbox": "/",
         "inbox, far back": f"/?before={given.changes // 10}",
@@ -119,25 +122,48 @@ def main():
         "the same, 50% tagged, unread": "/?sort=importance&tag=half1&unread=1",
         "the same, one subscription": f"/?sort=importance&subscription={given.subscriptions // 2}",
         "API, by importance": "/api/v1/changes?sort=importance",
-        **(searches if given.search else {}),
+        "inbox, last week": "/?since=7d",
+        "inbox, a month ago": "/?since=40d&until=30d",
+        "inbox, flagged": "/?flagged=1",
+        "inbox, not reviewed": "/?reviewed=no",
+        "search": "/?q=ferry+tariff",
+        "search, prefix and excerpts": "/?q=arbitr",
+        "search, a name": "/?q=site+9999",
+        "search, no match": "/?q=ferry+zeppelin",
+        "search, far back": f"/?q=ferry+tariff&before={given.changes // 10}",
+        "search, by importance": "/?q=ferry+tariff&sort=importance",
+        "search, 2% high": "/?q=ferry+tariff&min_importance=high",
+        "search, 2% tagged": "/?q=ferry+tariff&tag=t7",
+        "search, 50% tagged, unread": "/?q=ferry+tariff&tag=half1&unread=1",
+        "search, one subscription": f"/?q=ferry+tariff&subscription={given.subscriptions // 2}",
+        "search, a month ago": "/?q=ferry+tariff&since=40d&until=30d",
         "subscriptions": "/subscriptions",
         "subscriptions, search": "/subscriptions?q=9999",
         "subscriptions, 50% tagged": "/subscriptions?tag=half1",
         "one subscription": "/subscriptions/1",
         "a change": "/changes/1",
+        "a change, from a search": f"/changes/{given.changes // 2}?q=ferry+tariff&sort=importance",
         f"a change of {HUGE_UNITS:,} units": f"/changes/{given.changes}",
     }
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "monitor.yaml")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = given.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / "monitor.yaml"
         path.write_text(json.dumps({"database": given.database, "subscriptions": entries}))
         with open_runtime(ConfigFile(path).load()) as runtime:
             sync(runtime)
-            fill(runtime, given.subscriptions, given.changes)
-            if given.search:
-                update_index(runtime)
+            if not newest_id(runtime, InboxFilter()):
+                fill(runtime, given.subscriptions, given.changes)
+            update_index(runtime)
+            if not runtime.database.is_sqlite:
+                with runtime.database.engine.connect() as connection:
+                    # As autovacuum would, within a minute.
+                    own = connection.execution_options(isolation_level="AUTOCOMMIT")
+                    own.exec_driver_sql("VACUUM ANALYZE")
             with TestClient(create_app(Scheduler(runtime)), "http://localhost") as client:
                 for name, address in paths.items():
-                    print(f"{name:28} {measure(client, address)}", flush=True)
+                    if given.only in name:
+                        print(f"{name:28} {measure(client, address)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -71,6 +71,7 @@ class Inbox(Repository):
         """Newest first; but with `after`, the nearest to that first."""
         conditions = self._within(scope)
         if scope.words:
+            conditions += _bounds(_c.change_id, scope) if conditions else []
             index = SearchIndex(self._connection)
             query = index.holding("changes", scope.words, _c.change_id, conditions)
         else:
@@ -118,9 +119,8 @@ class Inbox(Repository):
     ) -> Iterator[tuple[int, Iterator[ChangeUnit]]]:
         """Each change's units as far as `most_read` characters go, decoded only when asked for."""
         start = func.substr(cast(changes.c.units, Text), 1, most_read)
-        for row in self._connection.execute(
-            select(changes.c.id, start).where(changes.c.id.in_(ids))
-        ):
+        query = select(changes.c.id, start).where(changes.c.id.in_(ids))
+        for row in self._connection.execute(query):
             yield row[0], _units_in(row[1])
 
     def set_unread(self, ids: Sequence[int], unread: bool) -> int:

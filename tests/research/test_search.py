@@ -68,6 +68,23 @@ def test_words_are_found_as_people_type_them(harbour):
         assert find(runtime, "harbour", before=chinese) == [english]
 
 
+def test_a_prefix_may_reach_into_an_ending_but_a_stem_is_no_prefix(harbour):
+    with harbour.runtime() as runtime:
+        pricing, policies, rather, log = record(runtime, "Pricing", "policies", "rather", "logs")
+        expected = {"prici": [pricing], "policie": [policies], "policy": [policies]}
+        expected |= {"rates": [], "rat": [rather], "login": [], "log": [log]}
+        assert {query: find(runtime, query) for query in expected} == expected
+
+
+def test_changes_are_found_by_the_name_of_today_and_of_their_time(harbour):
+    with harbour.runtime() as runtime:
+        ids = record(runtime, "Fees rise")
+        assert find(runtime, "marina") == []
+        with runtime.database.write() as tx:
+            tx.subscriptions.update(tx.subscriptions.named("harbour").id, name="Marina")
+        assert find(runtime, "marin fees") == find(runtime, "harbour") == ids
+
+
 def test_a_change_with_more_terms_than_the_index_takes_is_still_found(harbour):
     with harbour.runtime() as runtime:
         ids = record(runtime, "berth " + " ".join(f"{n:040}" for n in range(30_000)), "…")

@@ -9,6 +9,7 @@ from monitor.pipeline.record import claim_checks, record
 from monitor.pipeline.routing import envelope_for
 from monitor.pipeline.summarize import summarize_change
 from monitor.store.sites import Sites
+from tests.support.changes import find
 from tests.support.http import Reply
 from tests.support.model import ScriptedModel
 from tests.support.sites import name_of, policy
@@ -64,6 +65,11 @@ def test_the_same_edit_is_one_story_and_a_page_leads_with_its_own(vendor_on_each
     with vendor.installation.runtime() as runtime:
         items = list_changes(runtime, InboxFilter()).items
         assert sorted(item.teaser.page_count for item in items) == [0, 5]
+        assert find(runtime, "vendor") == [item.id for item in items], "a story is found once"
+        second = list_changes(runtime, InboxFilter(query="30"), before=items[0].id, limit=1)
+        assert (second.items, second.next_cursor) == (items[1:], None)
+        follower = open_change(runtime, items[0].id).story[-1]
+        assert follower.change_id in find(runtime, follower.source.url.rpartition("/")[2])
         assert count_unread(runtime) == 2 and len(open_change(runtime, own["id"]).story) == 5
         lines = digest_lines(runtime)
     assert [line for line in lines if line.startswith("■")] == ["■ vendor"]

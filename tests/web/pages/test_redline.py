@@ -155,6 +155,28 @@ def test_a_search_leads_to_the_edits_that_match(read):
     assert len(matches("terms")) == 100, "only its name matches, so nothing is narrowed"
 
 
+def test_hits_are_marked_and_text_stays_text(read):
+    long = "The parties agree to this. " * 20
+    units = [
+        ChangeUnit("added", new="<b>Fees</b> rise"),
+        ChangeUnit("deleted", f"{long}<i>Arbitration</i> is binding. {long}", heading="Disputes"),
+        ChangeUnit("changed", f"{long}Cafés. {long}泊位价钱", f"{long}Cafés. {long}泊位价格"),
+    ]
+    get = read(units, brief(("<b>Fees</b> rise", [0], "story")))
+
+    listed = get("/?q=fee+arbitr")
+    assert texts(listed, "//a[@class='headline']/mark") == ["Fees"]
+    (excerpt,) = texts(listed, "//*[@class='excerpt']/del")
+    assert "this. <i>Arbitration</i> is binding." in excerpt and len(excerpt) < 230
+    assert texts(listed, "//*[@class='excerpt']//mark") == ["Arbitration"]
+    assert not get("/?q=fees").xpath("//*[@class='excerpt']"), "the headline shows it"
+    opened = get("/changes/1?q=fee+cafe+位价格")
+    marks = texts(opened, "//*[@id='teachable']//mark")
+    assert marks[:2] == ["Fees", "Cafés"] and "".join(marks[2:]).endswith("价格")
+    assert not opened.xpath("//label[@class='fold']/following-sibling::span[1]//mark")
+    assert "<b>Fees</b> rise" in texts(opened, "//ins")
+
+
 def test_the_inbox_opens_the_rest_by_its_closing_point(read):
     units = [ChangeUnit("added", new=text) for text in ("Fees", "Typo")]
     get = read(units, brief(("Fees rise", [0], "story"), ("1 more change", [1], "rest")))
