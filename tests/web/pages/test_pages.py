@@ -186,7 +186,7 @@ def test_the_inbox_keeps_its_order_and_filter_and_marks_what_they_hold(
     assert "A high matter." in stories(first)[0].text_content()
     tree = html.fromstring(first.text)
     (last,) = stories(reader.get(tree.xpath("//nav[@class='more']/a/@href")[0]))
-    assert last.xpath(".//a[@class='headline']/@href") == ["/changes/2"]
+    assert last.xpath(".//a[@class='headline']/@href")[0].startswith("/changes/2?")
     left = reader.send_form(tree.xpath("//form[@class='end']/@action")[0], back="/?unread=1")
     assert ["A low matter." in one.text_content() for one in stories(left)] == [True]
 
