@@ -160,6 +160,11 @@ PHRASES = (
     N_("The model gave no answer within {n} steps"),
     N_("The investigation reached its limit of {name}"),
     N_("this URL was not read: it is not from the question, the history or a search result"),
+    N_("Extracted from the sources, not written by a model:"),
+    N_("Information is missing on: {question}"),
+    N_("The investigation ended without an answer."),
+    N_("Nothing useful was in what was found (pages read: {n})."),
+    N_("Nothing was found."),
     # Requests and forms
     N_("internal error"),
     N_("the service's log has the details"),
@@ -210,6 +215,17 @@ PHRASES = (
     N_("expected a time zone such as Europe/Berlin or Asia/Shanghai"),
     N_("expected a plain number such as 1299.50, without a currency or commas"),
     N_("expected a percentage above 0 and up to 100, such as 10%"),
+)
+
+# The words of the system, the web framework and pydantic.
+OF_LIBRARIES = (
+    N_("[Errno {n}] Connection refused"),
+    N_("[Errno -{n}] Name or service not known"),
+    N_("Not Found"),
+    N_("Method Not Allowed"),
+    N_("Field required"),
+    N_("Input should be a valid integer, unable to parse string as an integer"),
+    N_("String should have at most {n} characters"),
 )
 
 # Advice that names a key of the file, and what to say to someone who has a form for it.

@@ -9,7 +9,7 @@ import re
 from functools import cache, lru_cache
 from string import Formatter
 
-from monitor.text.message_phrases import ADVICE, PHRASES
+from monitor.text.message_phrases import ADVICE, OF_LIBRARIES, PHRASES
 from monitor.text.translation import Translator
 
 _LONGEST = 2000
@@ -17,7 +17,7 @@ _BREAK = r"[:;.] | \(|\)|\.?\Z"
 _NEXT_BREAK = re.compile(_BREAK)
 # What a phrase's value may be, by its name. A `cause` is translated too.
 _NUMBER, _WITHIN_A_PART = r"\d[\d,.]*?", r"(?:(?![:;.] ).){1,200}?"
-_VALUES = {"n": _NUMBER, "count": _NUMBER, "url": r"\S+?", "quote": r".{1,400}?"}
+_VALUES = {"n": _NUMBER, "count": _NUMBER, "url": r"\S+?", "quote": r".{1,400}?", "question": ".+"}
 
 
 def worded(t: Translator, message: str) -> str:
@@ -76,7 +76,7 @@ def _marks(t: Translator) -> dict[str, str]:
 @cache
 def _known(language: str) -> list[tuple[str, str]]:
     """Each phrase with its longest run of fixed words. The one that says most comes first."""
-    phrases = [*ADVICE, *(() if language == "en" else PHRASES)]
+    phrases = [*ADVICE] if language == "en" else [*ADVICE, *PHRASES, *OF_LIBRARIES]
     fixed = {one: [words.lower() for words, *_ in Formatter().parse(one)] for one in phrases}
     phrases.sort(key=lambda one: -sum(map(len, fixed[one])))
     return [(one, max(fixed[one], key=len)) for one in phrases]

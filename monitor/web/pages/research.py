@@ -15,8 +15,9 @@ from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
 from monitor.config.secrets import redact
 from monitor.domain.errors import MonitorError
 from monitor.runtime.runtime import Runtime
+from monitor.text.messages import worded
 from monitor.web.deps import CurrentRuntime
-from monitor.web.pages.rendering import fragment, is_partial, page
+from monitor.web.pages.rendering import fragment, is_partial, page, translator_of
 
 if TYPE_CHECKING:
     from monitor.research.events import Events
@@ -93,6 +94,10 @@ async def _lines(request: Request, mode: Mode, events: "Events") -> AsyncIterato
 
 def _html(request: Request, mode: Mode, kind: str, data: dict[str, Any]) -> str:
     answer = data.get("answer") or data.get("FinalAnswer") or ""
+    if data.get("method") == "extract":
+        # The line above the quotations is the service's own, and came in the question's language.
+        opening, newline, quotations = answer.partition("\n")
+        answer = worded(translator_of(request), opening) + newline + quotations
     # Text and the numbers that it cites, in turns.
     pieces = re.split(r"\[(\d{1,3})\]", answer)
     return fragment(request, "parts/finding.html", mode=mode, kind=kind, data=data, pieces=pieces)

@@ -267,3 +267,20 @@ def test_a_change_is_reviewed_by_keyboard(serve, sqlite_installation, server, ta
     with tab.expect_download() as download:
         tab.get_by_role("button", name="CSV").click()
     assert "法务部" in download.value.path().read_text("utf-8")
+
+
+def test_a_retried_row_shows_its_outcome(tab, expect, serve, sqlite_installation, server, publish):
+    server["/hook"] = Reply("", 410)
+    sqlite_installation.configure(
+        channels={"ops": {"type": "webhook", "url": server.url("/hook")}},
+        subscriptions=[{"name": "quay", "url": server.url("/quay")}],
+    )
+    for price in (19, 25):
+        publish(sqlite_installation, "quay", f"A night costs ${price}.")
+    tab.goto(f"{serve()}/deliveries?state=failed")
+    expect(tab.locator("#troubles")).to_contain_text("Messages to ops are not getting through.")
+    server["/hook"] = "ok"
+    tab.get_by_role("button", name="Retry", exact=True).press("Enter")
+    expect(tab.locator("#delivery-1 .state")).to_have_text("sent")
+    expect(tab.locator("#delivery-1 .outcome")).to_be_focused()
+    expect(tab.locator("#troubles aside")).to_have_count(0)

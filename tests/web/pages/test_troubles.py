@@ -162,3 +162,16 @@ def test_the_digest_preview_follows_the_reader(visit, sqlite_installation, hook,
     for theme, rule in (("dark", "all"), ("light", "not all"), ("auto", "(prefers-color")):
         reader.cookies["monitor_theme"] = theme
         assert f"@media {rule}" in reader.get("/digest.css").text
+
+
+def test_errors_and_research_speak_the_readers_language(visit, sqlite_installation, server, change):
+    change(sqlite_installation)
+    server["/quay"] = Reply("")
+    sqlite_installation.check("quay")
+    reader = visit()
+    reader.headers["Accept-Language"] = "zh"
+    for path in ("/subscriptions", "/subscriptions/1"):
+        assert "页面是空的。" in reader.get(path).text
+    assert "The page is empty." in reader.get("/api/v1/subscriptions").text
+    assert "没有编号为 99 的变化。" in reader.get("/changes/99").text
+    assert "以下摘自原文" in reader.send_form("/research", q="What does a night cost?").text

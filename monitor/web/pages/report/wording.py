@@ -8,6 +8,7 @@ from monitor.history.archive import Capture
 from monitor.history.outages import Gap
 from monitor.history.quiet import QuietPage
 from monitor.history.report import Report
+from monitor.text.messages import translated
 from monitor.text.translation import Translator
 
 
@@ -37,7 +38,7 @@ def limits_of(t: Translator, report: Report) -> Iterator[tuple[datetime, str]]:
 
 def reason_for(t: Translator, gap: Gap) -> str:
     if gap.cause == "failed":
-        return t.labelled(t.gettext("Could not be checked"), gap.error)
+        return t.labelled(t.gettext("Could not be checked"), translated(t, gap.error))
     if gap.cause == "moved":
         return t.gettext(
             "The address was changed to {url}. The two were not compared.", url=gap.new_url
