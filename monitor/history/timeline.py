@@ -10,6 +10,7 @@ from monitor.content.noise.judge import compare
 from monitor.content.page import Page
 from monitor.content.prices.changes import apply_prices
 from monitor.content.read.formats import extract, read
+from monitor.content.site.files import as_replaced, is_textless
 from monitor.domain.changes import ChangeUnit, Differences, Ignored
 from monitor.domain.document import Rules, Selectors
 from monitor.domain.errors import ContentError, NotFoundError, no_such
@@ -181,6 +182,10 @@ def compare_snapshots(
             if subscription_id not in (page_state.id, page_state.site_id):
                 raise NotFoundError(f"subscription {subscription_id} does not have both snapshots")
     old, new = snapshots
+    if any(is_textless(one.document, rules.encoding) for one in snapshots):
+        is_same = old.document.body == new.document.body
+        units = () if is_same else (as_replaced(old.document, new.document),)
+        return Comparison(outlines[0], outlines[1], units, ())
     rules, page = _as_watched(new, rules)
     then = old.selectors.in_place_of(rules) if old.selectors else None
     unfiltered = replace(rules, only=(), keywords=(), exclude_keywords=())

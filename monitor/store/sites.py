@@ -90,6 +90,11 @@ class Sites(Repository):
         row = self._connection.execute(query.where(*_with(site_id, "watched"), _c.loops > 0)).one()
         return row[0], row[1]
 
+    def crowding(self, site_id: int, loops: int) -> int:
+        """How many pages give way to no new one, or how many wait, whichever is fewer."""
+        near = self.count(site_id, "watched") - self.count_far(site_id, loops)[0]
+        return min(near, self.count(site_id, "waiting"))
+
     def page_at(self, site_id: int, key: str, other_than: int) -> int | None:
         """A watched page that is there, or that redirects there."""
         is_there = (_c.target_key == key) & _c.leads_to.is_(None)
@@ -98,6 +103,11 @@ class Sites(Repository):
             if page_id := self._connection.scalar(query.where(_c.site_id == site_id, test)):
                 return int(page_id)
         return None
+
+    def not_checked_since(self, ids: Sequence[int], since: datetime) -> list[int]:
+        query = select(_c.id).where(_c.checked_at.is_(None) | (_c.checked_at < since))
+        found = (self._connection.scalars(query.where(_c.id.in_(some))) for some in batches(ids))
+        return [row_id for some in found for row_id in some]
 
     def has_read_a_sitemap(self, site_id: int) -> bool:
         query = select(_c.id).where(*_with(site_id, "sitemap"), _c.memory.is_not(None)).limit(1)

@@ -73,6 +73,7 @@ _CUES = {
     "a sign-in page": r"session (?:has )?(?:expired|timed out)"
     r"|(?:please|must|need to) (?:log|sign) ?in|请先?登录|登录已?(?:过期|失效)",
     "an error page": r"(?:site|we)\b.{0,20}\b(?:down for|undergoing|under) (?:\w+ )?maintenance"
+    r"|(?:we.ll|we will) be (?:right back|back (?:soon|shortly))"
     r"|try again (?:later|in a)|稍[后候]再试|später erneut|réessayer plus tard",
 }
 

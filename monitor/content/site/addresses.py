@@ -122,6 +122,21 @@ def is_above(url: str, other: str) -> bool:
     return _identity(other).startswith(_identity(url) + "/")
 
 
+def without_last_filter(url: str, found_on: str) -> str | None:
+    """The key of /shop/wool, for a link from /shop/red to /shop/red/wool.
+
+    Should that be a page too, then these folders are filters that can be combined.
+    """
+    folder, _, name = url.rstrip("/").rpartition("/")
+    if folder != found_on.rstrip("/") or folder.count("/") < 3:
+        return None
+    return key_of(f"{folder.rpartition('/')[0]}/{name}")
+
+
+def is_numbered_like(url: str, other: str) -> bool:
+    return url != other and _shape(url) == _shape(other) and not _is_open_ended(url)
+
+
 def is_folder(url: str) -> bool:
     return _INDEX.sub("/", url).endswith("/")
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from monitor.content.assess import assess
 from monitor.content.noise.reasons import REQUEST_ID, SCROLLED_OFF, TOLD_AS_A_PAGE
-from monitor.content.site.addresses import is_a_later_part, key_of, without_tokens
+from monitor.content.site.addresses import FAR, is_a_later_part, key_of, without_tokens
+from monitor.content.site.choice import gives_way
 from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.domain.errors import FetchError
 from monitor.pipeline.check import Finding
@@ -69,12 +70,12 @@ def _will_be_told(runtime: Runtime, site: Site, finding: Finding, link: ChangeUn
         site_id, sites = state.site_id or 0, tx.of(Sites)
         ids = [site_id, *(row.id for row in sites.known(site_id, [key]))]
         whole, page, *_ = *tx.subscriptions.by_ids(ids), None
-        counts = sites.counts([site_id])[site_id]
+        crowding = sites.crowding(site_id, FAR)
     assert whole is not None
     if link.kind == "deleted":
         is_owed = bool(page and page.baseline_id and page.standing in ("watched", "gone"))
     else:
-        has_room = counts["watched"] + counts["waiting"] + _MOST_ASKED <= own.max_pages
+        has_room = crowding + _MOST_ASKED <= own.max_pages
         is_new = page is None or (page.is_news and page.standing == "waiting")
         is_owed = bool(whole.changed_at and has_room and is_new and key in _plain_news(finding))
     if not is_owed:
@@ -90,4 +91,4 @@ def _will_be_told(runtime: Runtime, site: Site, finding: Finding, link: ChangeUn
 
 def _plain_news(finding: Finding) -> set[str]:
     found = finding.on_site.found if finding.on_site else ()
-    return {one.key for one in found if one.is_news and one.family is None}
+    return {one.key for one in found if one.is_news and not (one.family or gives_way(one))}

@@ -2,19 +2,23 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from monitor.content.links import untracked
 from monitor.content.noise.judge import compare
+from monitor.content.noise.reasons import KEEPS_CHANGING
 from monitor.content.page import Page
+from monitor.content.read.fingerprint import exact_hash
 from monitor.content.read.formats import decode, extract
 from monitor.content.read.obstacles import check_wording
 from monitor.content.site.addresses import is_above, key_of
+from monitor.content.site.files import as_replaced, is_textless
 from monitor.content.site.links import links_in
 from monitor.content.site.sameness import is_a_version_of, says_the_same
 from monitor.content.verdict import Verdict
-from monitor.domain.changes import ChangeUnit, Notice
-from monitor.domain.document import Document, Rules
+from monitor.domain.changes import ChangeUnit, Ignored, Notice
+from monitor.domain.document import Document, Rules, Selectors
 from monitor.domain.errors import ContentError, FetchError, NoSuchPageError, ObstacleError
 from monitor.domain.sites import Address, Standing
 from monitor.fetch.robots import DISALLOWED
@@ -25,9 +29,11 @@ from monitor.pipeline.sites.finding import MISSING, REFUSED, TRIES, Site
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.sites import Sites
-from monitor.store.subscriptions import SubscriptionState
+from monitor.store.snapshots import pack
+from monitor.store.subscriptions import READ_AFRESH, SubscriptionState
 
 _OUTAGE_DAYS = 3
+_BRIEF_OUTAGE = timedelta(hours=1)
 _NO_PAGE = Page(None, ())
 
 
@@ -77,19 +83,68 @@ class PageCheck:
         if page.document and (own.select or own.exclude) and self._format(page.document) != "HTML":
             # They are written for the site's HTML, and must not keep its PDFs from being read.
             self._own = own.model_copy(update={"select": (), "exclude": ()})
-        return judge_visit(self._runtime, self._claim, self._own, page)
+        finding = judge_visit(self._runtime, self._claim, self._own, page)
+        if page.document and finding.verdict.status == "failed":
+            is_a_file = is_textless(page.document, own.encoding)
+            return self._by_its_bytes(finding, page, page.document) if is_a_file else finding
+        if page.document and finding.verdict.status == "baseline" and not self._is_unread:
+            return self._after_a_file(finding, page.document)
+        return finding
 
     def _new_links(self, document: Document) -> tuple[Address, ...]:
         """After a change of settings, the old links too: more of them may be wanted now."""
         links = links_in(document, self._own.encoding)
         before = links_in(self._baseline(self._state), self._own.encoding)
-        is_afresh = self._state.body_hash is None
+        is_afresh = not self._state.body_hash
         if links.base == before.base and links.written <= before.written and not is_afresh:
             return ()
         known = {one.key for one in self._site.linked(before, self._address)}
         found = self._site.linked(links, self._address)
         news = (one._replace(is_news=one.key not in known) for one in found)
         return self._site.to_store(one for one in news if one.is_news or is_afresh)
+
+    # Files without text.
+
+    def _by_its_bytes(self, failed: Finding, page: Visited, document: Document) -> Finding:
+        state, mask = self._state, SecretMask(self._own)
+        old = None if self._is_unread else self._baseline(state)
+        if old and state.error != failed.verdict.error and not is_textless(old, self._own.encoding):
+            return failed  # It had text, so this may be an upload that is not finished.
+        seen = state._replace(
+            etag=page.etag,
+            last_modified=page.last_modified,
+            body_hash=exact_hash(document),
+            page_digest=None,
+        )
+        if old and old.body == document.body:
+            return Finding(self._claim, UNCHANGED, seen)
+        verdict = self._replaced(old, document) if old else Verdict("baseline")
+        if old and self._is_made_anew(document):
+            (unit,) = verdict.changes
+            doubt = Ignored(KEEPS_CHANGING, unit.old, unit.new, doubtful=True, urls=unit.urls)
+            verdict = Verdict("noise", ignored=(doubt,))
+        snapshot = pack(mask.to_store(document), None, Selectors())
+        return Finding(self._claim, verdict, seen, snapshot=snapshot)
+
+    def _is_made_anew(self, document: Document) -> bool:
+        """Some servers stamp each copy that they send."""
+        with suppress(FetchError):
+            again = visit(self._runtime, self._state, self._own, if_changed=False).document
+            if again and again.content_type == document.content_type:
+                return again.body != document.body
+        return False
+
+    def _after_a_file(self, finding: Finding, document: Document) -> Finding:
+        """There was no text to compare with, but that must not hide the change."""
+        old = self._baseline(self._state)
+        if not is_textless(old, self._own.encoding):
+            return finding
+        if self._format(document) != "PDF" and not self._state.failures:
+            return failure(self._claim, "The site sent a page in place of the file.")
+        return replace(finding, verdict=self._replaced(old, document))
+
+    def _replaced(self, old: Document, new: Document) -> Verdict:
+        return SecretMask(self._own).hide_in(Verdict("changed", (as_replaced(old, new),)))
 
     # Pages that come.
 
@@ -101,6 +156,9 @@ class PageCheck:
         is_news = self._is_news()
         on_site = OnSite(self._links(document, is_news), {"leads_to": leads_to, "is_news": False})
         finding = replace(finding, on_site=on_site)
+        if self._state.standing == "waiting":
+            # Its links are taken once there is room for it.
+            finding = replace(finding, seen=finding.seen._replace(**READ_AFRESH))
         units = self._as_a_whole(document, is_gone=False) if is_news else None
         return finding if units is None else _with_notice(finding, "page_added", units)
 
@@ -112,6 +170,8 @@ class PageCheck:
             return tx.subscriptions.by_ids([self._site_id])[0].changed_at is not None
 
     def _links(self, document: Document, is_news: bool) -> tuple[Address, ...]:
+        if self._state.standing == "waiting":
+            return ()
         # A page that was fetched before has given its links already, so any other is new.
         is_news = is_news or self._state.body_hash is not None
         found = self._site.linked(links_in(document, self._own.encoding), self._address)
@@ -132,18 +192,20 @@ class PageCheck:
             twin = tx.subscriptions.by_ids([twin_id])[0] if twin_id else None
         if twin is None or twin.baseline_id is None:
             return None
-        old, new = self._whole(self._baseline(twin)), page or self._whole(document)
-        is_a_version = bool(old and new and is_a_version_of(old, new))
+        before = self._baseline(twin)
+        old, new = self._whole(before), page or self._whole(document)
+        is_same = before.body == document.body or bool(old and new and says_the_same(old, new))
+        is_a_version = is_same or bool(old and new and is_a_version_of(old, new))
         if twin.failures and is_a_version and not called and self._state.changed_at is None:
             return self._untold(OnSite(is_told=False, address_of=twin.id))
-        if leading_here or (called and is_a_version) or (old and new and says_the_same(old, new)):
+        if leading_here or (called and is_a_version) or is_same:
             found = self._links(document, False) if called else ()
             # Should it ever say something else, it is a new page.
             return self._untold(replace(_standing("copy", is_news=True), found=found))
         return None
 
     def _unreadable(self, failed: Finding, document: Document) -> Finding:
-        """A new scanned PDF is news, though it cannot be watched. An error page is not."""
+        """A new page is news even if it needs a browser to be read. An error page is not."""
         cause, is_a_page = failed.verdict.error or "", True
         try:
             check_wording(extract(document, Rules(encoding=self._own.encoding)), None)
@@ -201,9 +263,13 @@ class PageCheck:
         if error.status in MISSING:
             return self._missing(str(error))
         is_refused = error.status in (*REFUSED, FetchError.DISALLOWED)
+        is_closed = error.status in REFUSED
+        if self._is_unread and is_closed and not state.failures:
+            # Once may be a busy server's doing, so it is asked again in this round.
+            again = OnSite((), {"due_at": self._claim.at}, is_told=False)
+            return replace(failure(self._claim, str(error), error.retry_after), on_site=again)
         if self._is_unread and (is_refused or state.failures + 1 >= TRIES):
-            # Once may be a busy server's doing. A page that opens after that was not public before.
-            is_closed = error.status in REFUSED and state.failures > 0
+            # A page that opens after that was not public before.
             return self._left_out(str(error), is_news=is_closed or state.is_news)
         if state.standing == "gone":
             return self._untold(OnSite(is_told=False))
@@ -220,10 +286,15 @@ class PageCheck:
             return self._left_out(cause, is_news=True)
         if state.standing == "gone":
             return self._untold(OnSite(is_told=False))
+        # New settings clear the hash and begin a round, which may come right after the last.
+        missing_for = self._claim.at - (state.failing_since or self._claim.at)
+        is_early = state.body_hash is None and missing_for < _BRIEF_OUTAGE
+        failed = replace(failed, seen=state._replace(body_hash=state.body_hash or ""))
         if not state.failures and (self._address.has_token or state.leads_to):
             # It is likely to turn up at another address before the round is over.
             return replace(failed, on_site=OnSite(is_told=False))
-        if not state.failures or state.error != failed.verdict.error or self._is_an_outage():
+        is_repeated = state.failures and state.error == failed.verdict.error
+        if not is_repeated or is_early or self._is_an_outage():
             return failed
         units = self._as_a_whole(self._baseline(state), is_gone=True)
         gone = Finding(self._claim, UNCHANGED, state, on_site=OnSite((), {"standing": "gone"}))

@@ -8,11 +8,11 @@ import logging
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from monitor.content.site.addresses import FAR
-from monitor.content.site.choice import choose, rank
+from monitor.content.site.addresses import FAR, is_numbered_like, without_last_filter
+from monitor.content.site.choice import choose, gives_way, rank
 from monitor.domain.changes import CheckResult, CheckStatus
 from monitor.domain.sites import Address, Family
-from monitor.pipeline.check import Finding
+from monitor.pipeline.check import Claim, Finding
 from monitor.pipeline.health import alert_for, tell_health
 from monitor.pipeline.outages import record_outages
 from monitor.pipeline.pacing import after_pause, next_retry
@@ -30,6 +30,7 @@ _AFTER_THIS_ROUND = timedelta(minutes=1)
 _MOST_SITEMAPS = 100
 _MOST_WAITING = 20_000
 _EXAMPLES_OF_ENDLESS = 20
+_PREVIOUS_AND_NEXT = 2
 
 
 def take_in(runtime: Runtime, tx: Transaction, finding: Finding, now: datetime) -> None:
@@ -56,8 +57,30 @@ def take_in(runtime: Runtime, tx: Transaction, finding: Finding, now: datetime) 
             tx.subscriptions.update(site_id, due_at=now + _AFTER_THIS_ROUND)
             return
         _start_round(runtime, tx, claim.entry, site_id)
-    if on_site.found:
-        _note_addresses(tx, claim.entry, site_id, on_site.found, now)
+    found: Sequence[Address] = on_site.found
+    if found and claim.state.standing not in ("site", "sitemap"):
+        found = _weighed_links(sites, site_id, claim, found)
+    if found:
+        _note_addresses(tx, claim.entry, site_id, found, now)
+
+
+def _weighed_links(
+    sites: Sites, site_id: int, claim: Claim, links: Sequence[Address]
+) -> Sequence[Address]:
+    """A page's links, in the light of what else is known of the site."""
+    shorter = {one: key for one in links if (key := without_last_filter(one.url, claim.state.url))}
+    known = {row.address.key for row in sites.known(site_id, list(shorter.values()))}
+    steps = {one for one, key in shorter.items() if key in known}
+    steps |= {one for one in links if is_numbered_like(one.url, claim.state.url)}
+    if len(steps) > _PREVIOUS_AND_NEXT:
+        # Pages that branch so would fill the room long before a row of them grew long.
+        far = (claim.state.loops or 0) + FAR
+        links = [one._replace(loops=far) if one in steps else one for one in links]
+    most = claim.entry.subscription.max_pages
+    if any(one.is_news for one in links) and sites.crowding(site_id, FAR) >= most:
+        # So much of the site is unknown that a new link most likely leads to an old page.
+        return [one for one in links if not one.is_news]
+    return links
 
 
 def _move(tx: Transaction, page_id: int, new: SubscriptionState, now: datetime) -> None:
@@ -123,7 +146,7 @@ def _note_addresses(
     room_for_maps = max(_MOST_SITEMAPS - sites.count(site_id, "sitemap"), 0) if maps else 0
     if len(maps) > room_for_maps:
         log.warning("%s: only %d of its sitemaps are read", entry.subscription.name, _MOST_SITEMAPS)
-    best = sorted(pages, key=rank)[: min(room, 3 * entry.subscription.max_pages)]
+    best = sorted(pages, key=_news_first)[: min(room, 3 * entry.subscription.max_pages)]
     tx.subscriptions.add(
         [
             {
@@ -143,6 +166,14 @@ def _note_addresses(
     )
 
 
+def _is_to_be_told(address: Address) -> bool:
+    return address.is_news and not gives_way(address)
+
+
+def _news_first(address: Address) -> tuple[object, ...]:
+    return not _is_to_be_told(address), *rank(address)
+
+
 def go_on(runtime: Runtime, entry: Entry, site_id: int) -> CheckResult | None:
     """Once nothing of the site is due, take more pages, or end the round. A result is a failure."""
     with runtime.database.read() as tx:
@@ -154,13 +185,14 @@ def go_on(runtime: Runtime, entry: Entry, site_id: int) -> CheckResult | None:
         is_current = site.active and site.settings_key == entry.settings_key
         if not is_current or tx.of(Sites).is_under_way(site_id, now):
             return None
-        if _take_waiting(tx.of(Sites), site_id, entry.subscription.max_pages, now):
+        if _take_waiting(tx.of(Sites), site, entry.subscription.max_pages, now):
             return None
         tx.of(Sites).release_changes(site_id, now)
         return _end_round(runtime, tx, entry, site, now)
 
 
-def _take_waiting(sites: Sites, site_id: int, max_pages: int, now: datetime) -> bool:
+def _take_waiting(sites: Sites, site: SubscriptionState, max_pages: int, now: datetime) -> bool:
+    site_id = site.id
     ids = {row.address: row.id for row in sites.rows(site_id, "waiting")}
     watched = sites.count(site_id, "watched")
     far, deep_in_series = sites.count_far(site_id, FAR)
@@ -176,11 +208,18 @@ def _take_waiting(sites: Sites, site_id: int, max_pages: int, now: datetime) -> 
     sites.set_standing([ids[one] for one in choice.read], "watched", due_at=now)
     sites.set_standing([ids[one] for one in choice.endless], "endless")
     sites.set_standing([ids[one] for one in choice.copies], "copy")
-    sites.forget([ids[one] for one in (*choice.copies, *choice.waiting[2 * max_pages :])])
+    waiting = sorted(choice.waiting, key=_news_first)
+    news = [ids[one] for one in waiting if _is_to_be_told(one)]
+    # A new page that finds no room is read once all the same, so that it is told.
+    last_round = site.checked_at
+    unread = sites.not_checked_since(news, last_round) if last_round and not choice.read else []
+    sites.make_due(unread, now)
+    surplus = (ids[one] for one in waiting[max(2 * max_pages, len(news)) :])
+    sites.forget([*(ids[one] for one in choice.copies), *surplus])
     if choice.endless:
         endless = sorted(sites.rows(site_id, "endless"), key=lambda row: rank(row.address))
         sites.forget([row.id for row in endless[_EXAMPLES_OF_ENDLESS:]])
-    return bool(choice.read)
+    return bool(choice.read or unread)
 
 
 def _make_room(sites: Sites, site_id: int, count: int) -> None:

@@ -1,5 +1,6 @@
 """Pages that come, go, move and fail."""
 
+from monitor.history import archive, timeline
 from monitor.manage import subscribe
 from monitor.store.leases import Work
 from tests.support.http import Reply
@@ -81,19 +82,91 @@ def test_a_page_that_moves_keeps_its_history(vendor, server):
     assert vendor.check() == dict.fromkeys(("", "privacy", "refunds", "terms-new"), "unchanged")
 
 
-def test_at_max_pages_it_says_so_and_keeps_its_pages(vendor, caplog):
+def test_at_max_pages_it_says_so_and_keeps_its_pages(vendor, server, caplog):
     vendor.watch(max_pages=3)
     vendor.publish("terms", "privacy", "refunds")
     first = vendor.check()
     assert len(first) == 3
     assert "max_pages" in caplog.text
     vendor.publish("a", "terms", "privacy", "refunds")
+    assert vendor.news() == {"a": "page_added"}
     assert vendor.check().keys() == first.keys()
 
     vendor.watch(max_pages=2)
     assert vendor.check().keys() < first.keys()
     vendor.watch(max_pages=9)
-    assert vendor.news() == {"a": "page_added", "refunds": "baseline"}
+    server["/legal/a"] = policy("a", "Fees are due at once.")
+    assert vendor.news() == {"a": "changed", "refunds": "baseline"}
+
+
+def test_far_beyond_max_pages_only_a_sitemap_tells_what_is_new(
+    vendor_on_each_database, server, clock
+):
+    vendor, names = vendor_on_each_database, ["a", "b", "c", "d", "e", "f", "g"]
+    vendor.watch(max_pages=2)
+    vendor.publish(*names)
+    server["/sitemap.xml"] = sitemap([server.url("/legal/a")])
+    vendor.check()
+    vendor.publish(*names, "from-the-archive")
+    server["/sitemap.xml"] = sitemap(server.url(f"/legal/{one}") for one in ("a", "new/fees"))
+    server["/legal/new/fees"] = Reply("Busy", 503)
+    assert vendor.news() == {"new/fees": "failed"}
+    server["/legal/new/fees"] = policy("Fees", links=["/legal/from-the-archive"])
+    clock.advance(hours=2)
+    assert vendor.news(due=True) == {"new/fees": "page_added"}
+    assert vendor.check().keys() == {"", "a"}
+
+
+def test_a_file_without_text_is_watched_by_its_bytes(vendor, server):
+    vendor.publish(links=["scan.pdf", "form.docx", "stamped.docx"])
+    server["/legal/scan.pdf"], server["/legal/form.docx"] = pdf().encode(), b"PK\3\4\0\0 one"
+    server["/legal/stamped.docx"] = lambda _: b"PK\3\4\0\0 %d" % len(server.requests)
+    assert set(vendor.check().values()) == {"baseline"}
+    server["/legal/form.docx"] = b"PK\3\4\0\0 other"
+    assert vendor.news() == {"form.docx": "changed"}
+    (line,) = (line for line in vendor.lines if line["changes"])
+    assert line["changes"][0]["new"].startswith("/legal/form.docx (12 B, SHA-256 ")
+    with vendor.installation.runtime() as runtime:
+        page = archive.find_page(runtime, vendor.state, "/legal/form.docx")
+        new, old = timeline.list_snapshots(runtime, page.id, before=None, limit=9)
+        (unit,) = timeline.compare_snapshots(runtime, page.id, old.id, new.id).changes
+    assert unit.new == line["changes"][0]["new"]
+
+    server["/legal/scan.pdf"] = pdf("A month costs $20.").encode()
+    assert vendor.news() == {"scan.pdf": "changed"}
+    server["/legal/scan.pdf"] = pdf().encode()
+    del server.routes["/legal/form.docx"]
+    assert vendor.news() == {"scan.pdf": "failed", "form.docx": "failed"}
+    assert vendor.news() == {"scan.pdf": "changed", "form.docx": "page_gone"}
+
+
+def test_a_page_that_opens_is_new_unless_it_was_refused_only_once(vendor, server):
+    vendor.publish(links=["busy", "closed"])
+    replies = iter([Reply("No", 403)])
+    server["/legal/busy"] = lambda _: next(replies, policy("Busy"))
+    server["/legal/closed"] = Reply("No", 403)
+    assert vendor.check() == {"": "baseline", "busy": "baseline"}
+    server["/legal/closed"] = policy("Open")
+    assert vendor.news() == {"closed": "page_added"}
+
+
+def test_new_settings_do_not_turn_a_short_outage_into_a_removal(vendor, server, clock):
+    vendor.publish("terms", "privacy")
+    vendor.check()
+    del server.routes["/legal/terms"]
+    assert vendor.news() == {"terms": "failed"}
+    vendor.watch(tags=["legal"])
+    assert vendor.news(due=True) == {"terms": "failed"}
+    clock.advance(minutes=61)
+    assert vendor.news(due=True) == {"terms": "page_gone"}
+
+
+def test_a_maintenance_notice_on_every_page_is_no_edit(vendor, server):
+    vendor.publish("terms")
+    vendor.check()
+    notice = "<title>Planned work</title><h1>Planned work</h1><p>We will be back soon.</p>"
+    server["/legal/"] = server["/legal/terms"] = notice
+    assert set(vendor.check().values()) == {"failed"}
 
 
 def test_pages_follow_the_settings_of_their_site(vendor_on_each_database, server):

@@ -27,6 +27,10 @@ TRAPS = {
     "calendar": lambda target: [f"/legal/trap/{int(target[12:16] or 2030) + 1}/may"],
     "filters": lambda target: [f"/legal/trap/{target[12:]}+{tag}" for tag in ("red", "wool", "xl")],
     "numbers": lambda target: [f"/legal/trap/{int('0' + target[12:]) + 1}"],
+    "filters as folders": lambda target: [
+        f"{target}{tag}/" for tag in ("red", "blue", "wool", "silk", "xl") if tag not in target
+    ],
+    "many numbers": lambda target: [f"/legal/trap/{target[12:]}{digit}" for digit in range(1, 7)],
     "relative link": lambda target: ["again/"],
 }
 
@@ -46,6 +50,7 @@ def test_a_trap_keeps_no_page_out(vendor, server, trap):
     server["/legal/fees"] = policy("Fees", links=["refunds"])
     server["/legal/refunds"] = policy("Refunds")
     assert vendor.news() == {"refunds": "page_added"}
+    assert "refunds" in vendor.check()
 
 
 def test_links_with_a_session_are_one_page_each(vendor, server):
