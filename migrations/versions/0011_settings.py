@@ -62,6 +62,8 @@ def _index_names_and_whole_words() -> None:
     action = f"BEGIN {queue} WHERE subscription_id = NEW.id;"
     if op.get_bind().dialect.name == "sqlite":
         op.execute(f"CREATE TRIGGER queue_renamed {event} {action} END")
+        # It stores nothing: it is a view of the index, in the order of the terms.
+        op.execute("CREATE VIRTUAL TABLE search_words USING fts5vocab(search_changes, instance)")
     else:
         op.execute(
             "CREATE FUNCTION queue_renamed() RETURNS trigger LANGUAGE plpgsql AS"

@@ -24,7 +24,7 @@ from monitor.text.query import Query
 Sort = Literal["newest", "importance"]
 
 MOST_COUNTED = 1000
-_AT_ONCE = 5000
+_AT_ONCE, _FEW = 5000, 300
 _MOST_OWNERS = 200
 # Sorted by importance, a cursor is the importance's number times this, plus the change's id.
 _IDS = 10**14
@@ -177,6 +177,9 @@ def _cursors(
 
         index_changes(runtime)
     with runtime.database.read() as tx:
+        # A search that finds few has to read all its words' rows: once, not for each importance.
+        if scope.words and len(groups) > 1 and len(few := _ids(tx, scope, scope, _FEW)) < _FEW:
+            scope = Scope(ids=few, every_page=True)
         for base, importances in groups if backwards else reversed(groups):
             edge = None if start is None else min(max(start - base, 0), _IDS)
             if len(cursors) == limit or edge == (_IDS if backwards else 0):

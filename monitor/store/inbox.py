@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import ColumnElement, Text, cast, exists, func, or_, select
 
@@ -14,7 +13,7 @@ from monitor.domain.changes import ChangeUnit, Notice
 from monitor.domain.events import Source
 from monitor.domain.summary import Importance, Teaser
 from monitor.store.overview import named_any
-from monitor.store.repository import Repository, decode
+from monitor.store.repository import Repository, decode, within
 from monitor.store.reviews import REVIEW_COLUMNS, Review, review_in
 from monitor.store.search import SearchIndex
 from monitor.store.subscriptions import belongs_to
@@ -23,6 +22,7 @@ from monitor.text.query import Word
 
 _c = inbox_items.c
 _IS_LISTED = _c.folded.is_(None)
+_BEYOND_ALL = 2**62
 _TO_NEXT_UNIT = re.compile(r"[\[,\s]*")
 
 
@@ -69,15 +69,15 @@ class Scope:
 class Inbox(Repository):
     def ids(self, scope: Scope, limit: int) -> list[int]:
         """Newest first; but with `after`, the nearest to that first."""
-        conditions = self._within(scope)
+        conditions, (lowest, highest) = self._within(scope), self._range(scope)
         if scope.words:
-            conditions += _bounds(_c.change_id, scope) if conditions else []
+            conditions += within(_c.change_id, lowest, highest) if conditions else []
             index = SearchIndex(self._connection)
             query = index.holding("changes", scope.words, _c.change_id, conditions)
         else:
             query = select(_c.change_id).where(*conditions)
         (found,) = query.selected_columns
-        query = query.where(*_bounds(found, scope))
+        query = query.where(*within(found, lowest, highest))
         query = query.order_by(found.desc() if scope.after is None else found)
         return list(self._connection.scalars(query.limit(limit)))
 
@@ -129,19 +129,38 @@ class Inbox(Repository):
         update = inbox_items.update().where(_c.id.in_(locked)).values(unread=unread)
         return self._connection.execute(update).rowcount
 
+    def _range(self, scope: Scope) -> tuple[int | None, int | None]:
+        """The lowest and the highest id that a walk needs to visit."""
+        lows = [] if scope.after is None else [scope.after + 1]
+        highs = [] if scope.before is None else [scope.before - 1]
+        # Adding 0 makes the database use the index of times.
+        change_id, at = changes.c.id + 0, changes.c.detected_at
+        if scope.since is not None:
+            first = self._connection.scalar(select(func.min(change_id)).where(at >= scope.since))
+            lows.append(first or _BEYOND_ALL)
+        if scope.until is not None:
+            last = self._connection.scalar(select(func.max(change_id)).where(at <= scope.until))
+            highs.append(last or 0)
+        return max(lows, default=None), min(highs, default=None)
+
     def _within(self, scope: Scope) -> list[ColumnElement[bool]]:
         conditions = _one_row_for_a_story(scope)
-        if scope.subscription_id is not None:
-            conditions.append(belongs_to(_c.subscription_id, scope.subscription_id))
-        if scope.names is not None:
-            named = select(subscriptions.c.id).where(named_any(self._connection, scope.names))
-            conditions.append(_c.subscription_id.in_(named))
+        source: ColumnElement[int] = _c.subscription_id
+        importance: ColumnElement[str] = _c.importance
+        unread: ColumnElement[bool] = _c.unread
+        if self._is_sqlite and (chosen := self._of_subscriptions(source, scope)):
+            # No index serves an expression, which leaves SQLite with the one that suits.
+            if self._are_many(select(_c.change_id).where(*chosen)):
+                source = source + 0
+            else:
+                importance, unread = importance + "", func.coalesce(unread, False)
+        conditions += self._of_subscriptions(source, scope)
         if scope.ids is not None:
             conditions.append(_c.change_id.in_(scope.ids))
         if scope.unread:
-            conditions.append(_c.unread == True)  # noqa: E712 - an index serves only this form
+            conditions.append(unread == True)  # noqa: E712 - an index serves only this form
         if scope.importances is not None:
-            conditions.append(_c.importance.in_(scope.importances))
+            conditions.append(importance.in_(scope.importances))
         if scope.since is not None:
             conditions.append(_c.detected_at >= scope.since)
         if scope.until is not None:
@@ -154,6 +173,17 @@ class Inbox(Repository):
             conditions.append(_has_review(func.lower(reviews.c.owner) == func.lower(scope.owner)))
         return conditions
 
+    def _of_subscriptions(
+        self, column: ColumnElement[int], scope: Scope
+    ) -> list[ColumnElement[bool]]:
+        conditions = []
+        if scope.subscription_id is not None:
+            conditions.append(belongs_to(column, scope.subscription_id))
+        if scope.names is not None:
+            named = select(subscriptions.c.id).where(named_any(self._connection, scope.names))
+            conditions.append(column.in_(named))
+        return conditions
+
 
 def _one_row_for_a_story(scope: Scope) -> list[ColumnElement[bool]]:
     """Unless one of its pages is searched for, or was singled out."""
@@ -163,18 +193,6 @@ def _one_row_for_a_story(scope: Scope) -> list[ColumnElement[bool]]:
     return [or_(_IS_LISTED, _c.unread, *own)]
 
 
-def _bounds(change_id: ColumnElement[int], scope: Scope) -> list[ColumnElement[bool]]:
-    """Where a walk starts and stops."""
-    bounds = [] if scope.before is None else [change_id < scope.before]
-    if scope.after is not None:
-        bounds.append(change_id > scope.after)
-    if scope.since is not None:
-        bounds.append(change_id >= _outermost(func.min, changes.c.detected_at >= scope.since))
-    if scope.until is not None:
-        bounds.append(change_id <= _outermost(func.max, changes.c.detected_at <= scope.until))
-    return bounds
-
-
 def _units_in(stored: str) -> Iterator[ChangeUnit]:
     """`stored` is a JSON list that may be cut off anywhere."""
     decoder, at = json.JSONDecoder(), 0
@@ -182,11 +200,6 @@ def _units_in(stored: str) -> Iterator[ChangeUnit]:
         while gap := _TO_NEXT_UNIT.match(stored, at):
             unit, at = decoder.raw_decode(stored, gap.end())
             yield decode(ChangeUnit, unit)
-
-
-def _outermost(end: Callable[..., Any], test: ColumnElement[bool]) -> ColumnElement[int]:
-    """An id at which a walk can stop. Adding 0 makes the database use the index of times."""
-    return select(end(changes.c.id + 0)).where(test).scalar_subquery()
 
 
 def _has_review(test: ColumnElement[bool], wanted: bool = True) -> ColumnElement[bool]:

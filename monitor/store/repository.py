@@ -1,22 +1,30 @@
 """What the classes that read and write each table have in common."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Insert, Table
+from sqlalchemy import ColumnElement, Connection, Insert, Select, Table
 
 T = TypeVar("T")
 
 # Well under each database's limit on the parameters of one statement.
 _BATCH = 500
+_MANY = 5000
 
 
 class Repository:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+
+    @property
+    def _is_sqlite(self) -> bool:
+        return self._connection.dialect.name == "sqlite"
+
+    def _are_many(self, rows: Select[Any]) -> bool:
+        """SQLite has no statistics to choose between listing these and testing for each."""
+        return self._connection.scalar(rows.offset(_MANY).limit(1)) is not None
 
     def _insert(self, table: Table, **values: Any) -> int:
         key = self._connection.execute(_insert_into(table), values).inserted_primary_key
@@ -34,11 +42,9 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
 
 
-def within(
-    column: ColumnElement[datetime], since: datetime | None, until: datetime | None
-) -> list[ColumnElement[bool]]:
-    """The conditions for a period with both its ends. None leaves an end open."""
-    return ([column >= since] if since else []) + ([column <= until] if until else [])
+def within(column: ColumnElement[T], first: T | None, last: T | None) -> list[ColumnElement[bool]]:
+    """The conditions for a period or range with both its ends. None leaves an end open."""
+    return ([] if first is None else [column >= first]) + ([] if last is None else [column <= last])
 
 
 @cache

@@ -31,7 +31,18 @@ _TIMES = {"changes": changes.c.detected_at, "page_texts": page_texts.c.read_at}
 _INDEX_LOCK = 0x6D6F6E73
 # PostgreSQL refuses a tsvector of 1 MB.
 _MOST_TERM_BYTES = 900_000
-_LARGEST_LISTED_SCOPE = 5000
+_MOST_SPELLED_OUT = 40
+# The changes' terms that begin with a prefix. It leaps from each to the next, past their rows.
+_TERMS_BEGUN = text("""
+    WITH RECURSIVE begun(term) AS (
+        SELECT (SELECT term FROM search_words WHERE term >= :prefix LIMIT 1)
+        UNION ALL
+        SELECT (SELECT term FROM search_words WHERE term >= begun.term || ' ' LIMIT 1)
+        FROM begun WHERE instr(begun.term, :prefix) = 1
+        LIMIT :most
+    )
+    SELECT term FROM begun WHERE instr(term, :prefix) = 1
+""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +53,6 @@ class Scope:
 
 class SearchIndex(Repository):
     """A term is letters and digits."""
-
-    @property
-    def _is_sqlite(self) -> bool:
-        return self._connection.dialect.name == "sqlite"
 
     def waiting(self, kind: Queued, *, after: int, limit: int) -> dict[int, int]:
         """Row ids by their place in the queue."""
@@ -97,46 +104,44 @@ class SearchIndex(Repository):
         key: ColumnElement[int],
         conditions: Sequence[ColumnElement[bool]],
     ) -> Select[Any]:
-        """Selects the `rowid` of what has every word, and is `key` where `conditions` hold."""
+        """Selects the `rowid` of what has every word, and is `key` where `conditions` hold.
+
+        Only changes can be searched by prefix.
+        """
         index = index_of(_TABLES[kind])
-        query: Select[Any] = select(index.c.rowid)
-        if words:
-            query = query.where(self._matches(index.name, index.c.terms, words))
-        return query.where(self._among(index.c.rowid, key, conditions)) if conditions else query
-
-    def _among(
-        self,
-        row_id: ColumnElement[Any],
-        key: ColumnElement[int],
-        conditions: Sequence[ColumnElement[bool]],
-    ) -> ColumnElement[bool]:
-        rows = select(key).where(*conditions)
+        row_id, rows = index.c.rowid, select(key).where(*conditions)
+        query: Select[Any] = select(row_id)
         if not self._is_sqlite:
-            return row_id.in_(rows)
-        # SQLite has no statistics to choose between listing a scope and testing each match.
-        if self._connection.scalar(rows.offset(_LARGEST_LISTED_SCOPE).limit(1)):
-            return rows.where(key == row_id).exists()
+            query = query.where(index.c.terms.bool_op("@@")(_tsquery(words))) if words else query
+            return query.where(row_id.in_(rows)) if conditions else query
+        if words:
+            phrases = " AND ".join(f"({' OR '.join(self._phrases(word))})" for word in words)
+            query = query.where(literal_column(index.name).bool_op("MATCH")(phrases))
+        if not conditions:
+            return query
+        if self._are_many(rows):
+            return query.where(rows.where(key == row_id).exists())
         # "+ 0" keeps it from running the text search once for each row in the list.
-        return (row_id + 0).in_(rows)
+        return query.where((row_id + 0).in_(rows))
 
-    def _matches(
-        self, name: str, column: ColumnElement[Any], words: Sequence[Word]
-    ) -> ColumnElement[bool]:
-        if self._is_sqlite:
-            phrases = _expression(words, '"{}"', "*", " OR ", " AND ")
-            return literal_column(name).bool_op("MATCH")(phrases)
-        lexemes = _expression(words, "'{}'", ":*", " | ", " & ")
-        # Written into the statement, so that the plan is made for these terms' frequencies.
-        return column.bool_op("@@")(cast(literal(lexemes, literal_execute=True), TSQUERY))
+    def _phrases(self, word: Word) -> list[str]:
+        """FTS5 reads all the rows of a prefix before it gives one, but those of terms as needed."""
+        terms = {word.stem}
+        if word.prefix:
+            asked = {"prefix": word.prefix, "most": _MOST_SPELLED_OUT + 1}
+            begun = self._connection.scalars(_TERMS_BEGUN, asked).all()
+            if len(begun) > _MOST_SPELLED_OUT:
+                return [f'"{word.stem}"', f'"{word.prefix}"*']
+            terms.update(begun)
+        return [f'"{term}"' for term in sorted(terms)]
 
 
-def _expression(words: Sequence[Word], quoted: str, star: str, either: str, both: str) -> str:
-    groups = []
-    for stem, prefix in words:
-        forms = [] if stem == prefix else [quoted.format(stem)]
-        forms += [quoted.format(prefix) + star] if prefix else []
-        groups.append(f"({either.join(forms)})")
-    return both.join(groups)
+def _tsquery(words: Sequence[Word]) -> ColumnElement[Any]:
+    lexemes = " & ".join(
+        f"('{stem}' | '{prefix}':*)" if prefix else f"'{stem}'" for stem, prefix in words
+    )
+    # Written into the statement, so that the plan is made for these terms' frequencies.
+    return cast(literal(lexemes, literal_execute=True), TSQUERY)
 
 
 def _joined(terms: Sequence[str]) -> str:

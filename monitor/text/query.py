@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from monitor.text.terms import IDEOGRAPHS, fold, query_words
 
-MOST_WORDS = 32
+_MOST_WORDS = 32
 _SHORTEST_PREFIX = 3
 _QUOTED = re.compile(r'["“]([^"“”]*)["”]')
 # As `terms` cuts a text, but before it is folded, so that the places are those of the original.
@@ -34,11 +34,12 @@ class Query:
             for stem, whole in query_words(part):
                 is_prefix = at % 2 == 0 and whole.isalpha() and len(whole) >= _SHORTEST_PREFIX
                 words.append(Word(stem, whole if is_prefix else None))
-        self.words = list(dict.fromkeys(words))[:MOST_WORDS]
+        self.words = list(dict.fromkeys(words))[:_MOST_WORDS]
+        self._finders: dict[str, list[Word]] = {}
 
     def found_in(self, text: str) -> set[Word]:
         found, likely = set(), self._likely(text)
-        for word, _ in _hits(text, likely):
+        for word, _ in self._hits(text, likely):
             found.add(word)
             if len(found) == len(likely):
                 break
@@ -47,7 +48,7 @@ class Query:
     def spans(self, text: str) -> list[Span]:
         """Where the words stand, in order. Those that touch are joined."""
         joined: list[Span] = []
-        for start, end in sorted(span for _, span in _hits(text, self._likely(text))):
+        for start, end in sorted(span for _, span in self._hits(text, self._likely(text))):
             if joined and start <= joined[-1][1]:
                 joined[-1] = joined[-1][0], max(end, joined[-1][1])
             else:
@@ -59,18 +60,19 @@ class Query:
         folded = fold(text)
         return [word for word in self.words if word.stem.removesuffix("y") in folded]
 
-
-def _hits(text: str, words: list[Word]) -> Iterator[tuple[Word, Span]]:
-    finders: dict[str, list[Word]] = {}
-    for token in re.finditer(_TOKEN, text) if words else ():
-        if token[1]:
-            for word in words:
+    def _hits(self, text: str, likely: list[Word]) -> Iterator[tuple[Word, Span]]:
+        for token in re.finditer(_TOKEN, text) if likely else ():
+            if not token[1]:
+                for word in self._finders_of(token[0]):
+                    yield word, token.span()
+                continue
+            for word in likely:
                 at = token.start() - 1
                 while (at := text.find(word.stem, at + 1, token.end())) >= 0:
                     yield word, (at, at + len(word.stem))
-            continue
-        if token[0] not in finders:
-            forms = query_words(token[0])
-            finders[token[0]] = [one for one in words if any(one.finds(*form) for form in forms)]
-        for word in finders[token[0]]:
-            yield word, token.span()
+
+    def _finders_of(self, token: str) -> list[Word]:
+        if token not in self._finders:
+            forms = query_words(token)
+            self._finders[token] = [w for w in self.words if any(w.finds(*one) for one in forms)]
+        return self._finders[token]

@@ -73,6 +73,8 @@ def test_a_prefix_may_reach_into_an_ending_but_a_stem_is_no_prefix(harbour):
         pricing, policies, rather, log = record(runtime, "Pricing", "policies", "rather", "logs")
         expected = {"prici": [pricing], "policie": [policies], "policy": [policies]}
         expected |= {"rates": [], "rat": [rather], "login": [], "log": [log]}
+        many = record(runtime, *(f"con{a}{b}x" for a in "abcdefg" for b in "abcdefg"))
+        expected |= {"con": many[::-1], "cona": many[6::-1], "zzz": []}
         assert {query: find(runtime, query) for query in expected} == expected
 
 

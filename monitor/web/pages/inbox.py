@@ -1,6 +1,5 @@
 """The front page: the news itself."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -43,7 +42,8 @@ def front_page(
     chosen = one_subscription(runtime, only.subscription_id) if only.subscription_id else None
     token = None if auth.is_open(request) else auth.read_only_token(request)
     # Asked first, so that "Mark all as read" leaves out what arrives after the list is made.
-    newest = inbox.newest_id(runtime, replace(only, query="")) if sort == "importance" else None
+    as_important = inbox.InboxFilter(min_importance=only.min_importance)
+    newest = inbox.newest_id(runtime, as_important) if sort == "importance" else None
     found = inbox.list_changes(runtime, only, sort=sort, before=before)
     least = None if only.min_importance == "low" else only.min_importance
     doubts = None
