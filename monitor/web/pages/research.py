@@ -17,6 +17,7 @@ from monitor.domain.errors import MonitorError
 from monitor.runtime.runtime import Runtime
 from monitor.text.messages import worded
 from monitor.web.deps import CurrentRuntime
+from monitor.web.pages.evidence import relabelled
 from monitor.web.pages.rendering import fragment, is_partial, page, translator_of
 
 if TYPE_CHECKING:
@@ -96,8 +97,9 @@ def _html(request: Request, mode: Mode, kind: str, data: dict[str, Any]) -> str:
     answer = data.get("answer") or data.get("FinalAnswer") or ""
     if data.get("method") == "extract":
         # The line above the quotations is the service's own, and came in the question's language.
+        t = translator_of(request)
         opening, newline, quotations = answer.partition("\n")
-        answer = worded(translator_of(request), opening) + newline + quotations
+        answer = worded(t, opening) + newline + relabelled(t, quotations)
     # Text and the numbers that it cites, in turns.
     pieces = re.split(r"\[(\d{1,3})\]", answer)
     return fragment(request, "parts/finding.html", mode=mode, kind=kind, data=data, pieces=pieces)

@@ -174,4 +174,6 @@ def test_errors_and_research_speak_the_readers_language(visit, sqlite_installati
         assert "页面是空的。" in reader.get(path).text
     assert "The page is empty." in reader.get("/api/v1/subscriptions").text
     assert "没有编号为 99 的变化。" in reader.get("/changes/99").text
-    assert "以下摘自原文" in reader.send_form("/research", q="What does a night cost?").text
+    answer = reader.send_form("/research", q="What does a night cost?").text
+    assert "以下摘自原文" in answer
+    assert "修改 (位于“Harbour notices”)：A night costs $20. → A night costs $21." in answer
