@@ -230,7 +230,7 @@ OF_LIBRARIES = (
 
 # Advice that names a key of the file, and what to say to someone who has a form for it.
 ADVICE = {
-    "set browser: true": N_("turn on “The page needs JavaScript”"),
+    "set browser: true": N_("turn on “The page needs JavaScript” (browser: true)"),
     "watch the site's feed or API, try browser: true, or ask its owner to let this service in": N_(
         "watch the site's feed or API, try “The page needs JavaScript”, or ask its owner to let"
         " this service in"

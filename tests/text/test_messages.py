@@ -42,7 +42,7 @@ def test_known_parts_are_translated_and_the_rest_is_kept(message, chinese):
 
 def test_a_page_names_the_form_where_a_mail_names_the_key():
     t, message = Translator("en"), "The page seems to be drawn by JavaScript; set browser: true."
-    assert worded(t, message).endswith("JavaScript; turn on “The page needs JavaScript”.")
+    assert worded(t, message).endswith("; turn on “The page needs JavaScript” (browser: true).")
     assert translated(t, message) == message
 
 

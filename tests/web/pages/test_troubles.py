@@ -13,6 +13,7 @@ from monitor.pipeline.deliver import deliver
 from monitor.store.leases import Work
 from tests.support.http import Reply
 from tests.support.installation import eventually
+from tests.support.mail import MailServer
 from tests.support.model import ScriptedModel, api_error, faithful
 
 
@@ -78,6 +79,18 @@ def test_trouble_does_not_outlive_its_cause(sqlite_installation, server, hook, c
     assert troubles(installation) == []
 
 
+def test_one_recipient_who_is_reached_does_not_hide_one_who_is_not(sqlite_installation, change):
+    with MailServer() as mail:
+        mail.refused["ann@example.test"] = "550 No such user"
+        channel = {"type": "email", "to": ["ann@example.test", "bob@example.test"]}
+        change(sqlite_installation, smtp=mail.settings, channels={"legal": channel})
+    assert len(mail.mails) == 1
+    with sqlite_installation.runtime() as runtime:
+        (trouble,) = current_troubles(runtime)
+    assert trouble.recipients == ["ann@example.test"]
+    assert trouble.causes[0].endswith("refused the recipient: 550 No such user")
+
+
 def test_a_fallback_does_not_hide_the_model_that_fails(
     sqlite_installation, start_server, server, change, clock
 ):
@@ -133,6 +146,7 @@ def test_pages_show_the_trouble_until_a_retry_works(
     for path in ("/login", "/static/missing.js"):
         assert "a&amp;b" not in reader.get(path).text
         assert "410 Gone" not in reader.get(path).text
+    assert reader.get("/unsubscribe/wrong").status_code == 404
     reader.send_form("/login", password="harbour-master")
     for path in ("/", "/subscriptions", "/research", "/changes/99"):
         text = reader.get(path).text
@@ -176,4 +190,4 @@ def test_errors_and_research_speak_the_readers_language(visit, sqlite_installati
     assert "没有编号为 99 的变化。" in reader.get("/changes/99").text
     answer = reader.send_form("/research", q="What does a night cost?").text
     assert "以下摘自原文" in answer
-    assert "修改 (位于“Harbour notices”)：A night costs $20. → A night costs $21." in answer
+    assert "修改：A night costs $20. → A night costs $21." in answer
