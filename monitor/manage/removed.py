@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from monitor.config.tokens import has_mask
 from monitor.domain.errors import InvalidEntryError
 from monitor.manage.outcome import NAME_TAKEN, NO_ADDRESS, Outcome
-from monitor.manage.subscribe import editing, stored_columns, while_incomplete
-from monitor.pipeline.sync.subscriptions import revised_row
+from monitor.manage.subscribe import editing, stored_columns, with_same_target
+from monitor.pipeline.sync.subscriptions import revised_due_time
 from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
 from monitor.runtime.untrusted import Keys, untrusted_subscription
@@ -18,7 +18,7 @@ from monitor.store.subscriptions import Definition, Definitions, SubscriptionSta
 
 def restore(runtime: Runtime, ids: Sequence[int], *, partly: bool = False) -> Outcome:
     """One that lacks credentials or settings comes back paused: it might see a login page."""
-    outcome, now = Outcome(partly), runtime.clock.now()
+    outcome, now, values = Outcome(partly), runtime.clock.now(), {}
     with editing(runtime) as tx:
         former, lacking = tx.of(Removals).former_keys(ids), tx.of(Removals).lacks(ids)
         rows = {row.id: row for row in tx.subscriptions.removed()}
@@ -31,14 +31,16 @@ def restore(runtime: Runtime, ids: Sequence[int], *, partly: bool = False) -> Ou
                 continue
             if lacks or state.id not in former:
                 entry = entry.with_paused(True)
-                values = while_incomplete(rows[state.id], entry)
-            else:
-                values = revised_row(tx, rows[state.id], entry, now)
-            values |= stored_columns(entry, revision) | {"lacks": lacks or None}
-            tx.subscriptions.update(state.id, **values)
+            values[state.id] = {
+                **with_same_target(rows[state.id], entry),
+                **stored_columns(entry, revision),
+                "lacks": lacks or None,
+                "due_at": revised_due_time(state, entry, now),
+            }
             outcome.done.append(state.name)
             outcome.lacking += [(state, lacks)] if lacks else []
             outcome.bare += [] if state.id in former else [state]
+        tx.subscriptions.update_each(values)
     return outcome
 
 

@@ -28,7 +28,13 @@ from monitor.runtime.vault import seal, unseal
 from monitor.store.database import Transaction
 from monitor.store.removals import Removals
 from monitor.store.sites import Sites
-from monitor.store.subscriptions import Definition, Definitions, Identity, SubscriptionState
+from monitor.store.subscriptions import (
+    READ_AFRESH,
+    Definition,
+    Definitions,
+    Identity,
+    SubscriptionState,
+)
 
 if TYPE_CHECKING:
     from monitor.content.page import Page
@@ -152,7 +158,7 @@ def _revise(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> S
         row = tx.subscriptions.identity(before.name)
         assert row is not None
         if lacks and entry.url == row.url:
-            values = while_incomplete(row, entry)
+            values = with_same_target(row, entry)
         else:
             values = revised_row(tx, row, entry, runtime.clock.now())
         values |= stored_columns(entry, tx.of(Definitions).next_revision())
@@ -261,9 +267,9 @@ def stored_columns(entry: Entry, revision: int) -> dict[str, Any]:
     }
 
 
-def while_incomplete(row: Identity, entry: Entry) -> dict[str, Any]:
-    """What it watches is not known in full. If that proves to be the same, its baseline holds."""
-    return entry.identity | {"target_key": row.target_key}
+def with_same_target(row: Identity, entry: Entry) -> dict[str, Any]:
+    """The columns to set, keeping the baseline: a body that is lacking makes it no other page."""
+    return entry.identity | READ_AFRESH | {"target_key": row.target_key}
 
 
 def _merged(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> Keys:
