@@ -1,5 +1,6 @@
 """Subscriptions over time: how lively each is, what its checks found, and its old versions."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -34,6 +35,8 @@ class SubscriptionPage:
     states: list[SubscriptionState]
     next_cursor: int | None
     """The `after` of the next page, if there is one."""
+    total: int
+    """On all pages."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +70,11 @@ def page_of_subscriptions(
     query: str = "",
 ) -> SubscriptionPage:
     """In the order in which they were added. `query` looks in names and URLs."""
-    names = names_tagged(runtime, tag)
+    ids = matching_ids(runtime, tag=tag, condition=condition, query=query)
+    rest = ids[bisect_right(ids, after or 0) :]
     with runtime.database.read() as tx:
-        ids = tx.of(Overview).ids(
-            limit + 1, after=after, names=names, condition=condition, text=query
-        )
-        states = tx.subscriptions.by_ids(ids[:limit])
-    return SubscriptionPage(states, ids[limit - 1] if len(ids) > limit else None)
+        states = tx.subscriptions.by_ids(rest[:limit])
+    return SubscriptionPage(states, rest[limit - 1] if len(rest) > limit else None, len(ids))
 
 
 def matching_ids(
@@ -82,7 +83,7 @@ def matching_ids(
     """All that `page_of_subscriptions` would list, on any page."""
     names = names_tagged(runtime, tag)
     with runtime.database.read() as tx:
-        return tx.of(Overview).ids(None, after=None, names=names, condition=condition, text=query)
+        return tx.of(Overview).ids(names=names, condition=condition, text=query)
 
 
 def count_subscriptions(runtime: Runtime) -> dict[Condition | None, int]:

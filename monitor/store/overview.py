@@ -1,4 +1,4 @@
-"""Subscriptions a page at a time, with how often they changed."""
+"""The list of subscriptions, with how often they changed."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     Text,
     any_,
+    cast,
     func,
     literal,
     select,
@@ -41,22 +42,22 @@ def named_any(connection: Connection, names: Sequence[str]) -> ColumnElement[boo
 class Overview(Repository):
     def ids(
         self,
-        limit: int | None,
         *,
-        after: int | None,
         names: Sequence[str] | None,
         condition: Condition | None,
         text: str,
     ) -> list[int]:
         """In the order in which they were added."""
-        query = select(_c.id).where(IS_OWN, _CONDITIONS[condition], _c.id > (after or 0))
+        # As one text: ten thousand rows would set off Python's garbage collector.
+        joined = func.aggregate_strings(cast(_c.id, Text), " ")
+        query = select(joined).where(IS_OWN, _CONDITIONS[condition])
         if names is not None:
             query = query.where(named_any(self._connection, names))
         for word in text.split()[:10]:
             query = query.where(
                 _c.name.icontains(word, autoescape=True) | _c.url.icontains(word, autoescape=True)
             )
-        return list(self._connection.scalars(query.order_by(_c.id).limit(limit)))
+        return sorted(map(int, (self._connection.scalar(query) or "").split()))
 
     def counts(self) -> dict[Condition | None, int]:
         query = select(*(func.count().filter(test) for test in _CONDITIONS.values())).where(IS_OWN)

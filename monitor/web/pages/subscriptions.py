@@ -103,17 +103,13 @@ def _list(request: Request, runtime: Runtime, view: View, **told: Any) -> Respon
     found = timeline.page_of_subscriptions(
         runtime, after=view.after, tag=view.tag or None, condition=view.condition, query=view.q
     )
-    counts, total = timeline.count_subscriptions(runtime), len(found.states)
-    if found.next_cursor or view.after:
-        total = len(view.matches(runtime)) if view.tag or view.q else counts[view.condition]
     return page(
         request,
         "subscriptions.html",
         found=found,
-        total=total,
         activity=timeline.activity(runtime, [state.id for state in found.states]),
         crawls=crawls(runtime, found.states),
-        counts=counts,
+        counts=timeline.count_subscriptions(runtime),
         in_file=runtime.catalog.in_file,
         tags=all_tags(runtime),
         view=view,
