@@ -22,7 +22,6 @@ from monitor.text.query import Word
 
 _c = inbox_items.c
 _IS_LISTED = _c.folded.is_(None)
-_BEYOND_ALL = 2**62
 _TO_NEXT_UNIT = re.compile(r"[\[,\s]*")
 
 
@@ -133,13 +132,11 @@ class Inbox(Repository):
         """The lowest and the highest id that a walk needs to visit."""
         lows = [] if scope.after is None else [scope.after + 1]
         highs = [] if scope.before is None else [scope.before - 1]
-        # Adding 0 makes the database use the index of times.
-        change_id, at = changes.c.id + 0, changes.c.detected_at
-        if scope.since is not None:
-            first = self._connection.scalar(select(func.min(change_id)).where(at >= scope.since))
-            lows.append(first or _BEYOND_ALL)
-        if scope.until is not None:
-            last = self._connection.scalar(select(func.max(change_id)).where(at <= scope.until))
+        if dated := within(changes.c.detected_at, scope.since, scope.until):
+            # Adding 0 makes the database use the index of times.
+            ends = select(func.min(changes.c.id + 0), func.max(changes.c.id + 0)).where(*dated)
+            first, last = self._connection.execute(ends).one()
+            lows.append(first or 0)
             highs.append(last or 0)
         return max(lows, default=None), min(highs, default=None)
 
@@ -161,10 +158,7 @@ class Inbox(Repository):
             conditions.append(unread == True)  # noqa: E712 - an index serves only this form
         if scope.importances is not None:
             conditions.append(importance.in_(scope.importances))
-        if scope.since is not None:
-            conditions.append(_c.detected_at >= scope.since)
-        if scope.until is not None:
-            conditions.append(_c.detected_at <= scope.until)
+        conditions += within(_c.detected_at, scope.since, scope.until)
         if scope.flagged is not None:
             conditions.append(_has_review(reviews.c.flagged == True, scope.flagged))  # noqa: E712
         if scope.reviewed is not None:

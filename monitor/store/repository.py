@@ -23,7 +23,7 @@ class Repository:
         return self._connection.dialect.name == "sqlite"
 
     def _are_many(self, rows: Select[Any]) -> bool:
-        """SQLite has no statistics to choose between listing these and testing for each."""
+        """For a choice of plan that the database lacks the statistics to make."""
         return self._connection.scalar(rows.offset(_MANY).limit(1)) is not None
 
     def _insert(self, table: Table, **values: Any) -> int:

@@ -113,6 +113,9 @@ class SearchIndex(Repository):
         query: Select[Any] = select(row_id)
         if not self._is_sqlite:
             query = query.where(index.c.terms.bool_op("@@")(_tsquery(words))) if words else query
+            if any(word.prefix for word in words) and not self._are_many(query):
+                # PostgreSQL takes any prefix for common, and would walk all rows in their order.
+                query = query.with_only_columns((row_id + 0).label("rowid"))
             return query.where(row_id.in_(rows)) if conditions else query
         if words:
             phrases = " AND ".join(f"({' OR '.join(self._phrases(word))})" for word in words)
