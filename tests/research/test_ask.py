@@ -135,7 +135,7 @@ def test_without_evidence_the_model_is_not_asked(asking, model, monitor):
 
 @pytest.mark.parametrize("listed", [0, 5000])
 def test_filters_narrow_the_evidence(asking, server, monitor, monkeypatch, listed):
-    monkeypatch.setattr("monitor.store.search._LARGEST_LISTED_SCOPE", listed)
+    monkeypatch.setattr("monitor.store.repository._MANY", listed)
     record_prices(asking, server, ["$20", "$30"], name="rival")
     asking.configure(llm=None)
 

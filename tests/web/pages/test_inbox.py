@@ -70,7 +70,13 @@ def test_changes_are_filtered_paged_and_marked(installation, changes):
         assert listed(later, tag="all") == changes[::-1]
 
 
-def test_importance_sorts_and_filters_together_with_the_rest(installation, server):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_importance_sorts_and_filters_together_with_the_rest(
+    installation, server, monkeypatch, is_large
+):
+    if is_large:
+        monkeypatch.setattr("monitor.store.repository._MANY", 0)
+        monkeypatch.setattr("monitor.history.inbox._FEW", 1)
     own = [
         {"name": name, "url": server.url(f"/{name}"), "tags": [name]} for name in ("quay", "ferry")
     ]
