@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from monitor.domain.errors import FetchError
+from monitor.fetch.addresses import PRIVATE_ADDRESS
 from monitor.fetch.failures import RequestError, cause_of
 from monitor.fetch.request import Deadline
-from monitor.fetch.sockets import PRIVATE_ADDRESS
 
 Dial = Callable[[str, int], socket.socket]
 
@@ -42,7 +42,7 @@ class Gate:
             return ""
         return (
             f" The page was kept from private addresses ({', '.join(sorted(hosts)[:3])});"
-            " to allow them, set fetch.allow_private: true."
+            " to allow them, use `monitor serve --allow-private` or fetch.allow_private: true."
         )
 
     def close(self) -> None:

@@ -23,6 +23,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": data.export,
     "validate": setup.validate,
     "test-channel": setup.try_channel,
+    "password": setup.password,
     "serve": serve.serve,
     "worker": serve.worker,
     "migrate": serve.migrate,

@@ -33,13 +33,15 @@ def restore(file: Path, config: Config = None) -> None:
 
 
 def export(config: Config = None) -> None:
-    """Print every subscription as YAML, without secrets."""
+    """Print every subscription and channel as YAML, without secrets."""
     from monitor.manage import export as service
 
     with opened_to_look(config) as runtime:
-        exported = service.export(runtime, config_file(config).path)
+        exported = service.export(runtime)
     # A configuration file is UTF-8, whatever the locale.
     sys.stdout.buffer.write(exported.text.encode())
     sys.stdout.buffer.flush()
     for name, keys in exported.withheld.items():
         log.warning("%s is written as paused, without the credentials in %s", name, ", ".join(keys))
+    if exported.variables:
+        log.warning("secrets are left out; to load this, set %s", ", ".join(exported.variables))

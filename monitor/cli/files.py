@@ -12,9 +12,10 @@ from monitor.cli.options import (
     Config,
     Exclude,
     Select,
+    is_set_up,
     opened_on_nothing,
     settings_if_any,
-    stored_subscriptions,
+    with_stored,
 )
 from monitor.cli.output import counted, print_json, say
 from monitor.domain.errors import UsageError
@@ -44,7 +45,7 @@ def preview(
     from monitor.runtime.masking import SecretMask
 
     settings = settings_if_any(config)
-    everything = [*settings.subscriptions, *stored_subscriptions(settings)]
+    everything = [*settings.subscriptions, *with_stored(settings)[1]]
     known = next((own for own in everything if url in (own.name, own.address)), None)
     if known is None and "://" not in url and "${" not in url:
         hint = did_you_mean(url, (own.name for own in everything))
@@ -134,6 +135,8 @@ def summarize(
     from monitor.runtime.files import LARGEST_FILE, read_file, within_limit
 
     settings = settings_if_any(config)
+    if settings.llm is None and is_set_up(config):
+        settings = with_stored(settings)[0]
     if str(file) == "-":
         data = within_limit(sys.stdin.buffer.read(LARGEST_FILE + 1), "the input")
     else:

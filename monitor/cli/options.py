@@ -1,6 +1,7 @@
 """The options that commands share, and the set-up that follows from them."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -46,25 +47,41 @@ Select = Annotated[
 Exclude = Annotated[list[str] | None, typer.Option(help="Leave this part out.")]
 
 
-def config_file(option: Path | None) -> "ConfigFile":
+def config_file(
+    option: Path | None, *, starts_afresh: bool = False, allow_private: bool = False
+) -> "ConfigFile":
+    """Only `serve` starts without a file. Other commands can then use the database that it made.
+
+    A file that was named must exist, except in a container, whose image names one.
+    """
     from monitor.config.loader import config_path
+    from monitor.config.settings import Settings
     from monitor.runtime.config_file import ConfigFile
 
-    return ConfigFile(config_path(option))
+    path = config_path(option)
+    is_named = option or (os.environ.get("MONITOR_CONFIG") and not os.environ.get("MONITOR_DATA"))
+    is_optional = not (is_named or path.exists()) and (
+        starts_afresh or Settings().in_folder(path.parent).data_file("monitor.db").exists()
+    )
+    return ConfigFile(path, is_optional=is_optional, allow_private=allow_private)
+
+
+def is_set_up(option: Path | None) -> bool:
+    """Whether there is a file, one that should be there, or a database without one."""
+    file = config_file(option)
+    is_usual = option is None and file.path == Path("monitor.yaml")
+    return not is_usual or file.path.exists() or file.is_optional
 
 
 def settings_if_any(option: Path | None) -> "Settings":
-    """For commands that work without a file. One that was named must still exist."""
+    """For commands that work where nothing is set up."""
     from monitor.config.settings import Settings
 
-    file = config_file(option)
-    if option is None and file.path == Path("monitor.yaml") and not file.path.exists():
-        return Settings()
-    return file.load()
+    return config_file(option).load() if is_set_up(option) else Settings()
 
 
-def stored_subscriptions(settings: "Settings") -> list["Subscription"]:
-    """Those added on the web, for commands that are of use without a database, and make none."""
+def with_stored(settings: "Settings") -> tuple["Settings", list["Subscription"]]:
+    """Adds the settings and subscriptions of the web, for commands that make no database."""
     from monitor.runtime.runtime import open_runtime
     from monitor.store.database import Use
     from monitor.store.engine import NoDatabaseError
@@ -73,12 +90,13 @@ def stored_subscriptions(settings: "Settings") -> list["Subscription"]:
         with open_runtime(settings, use=Use.LOOK) as runtime:
             entries = runtime.catalog.entries.values()
             stored = [entry.subscription for entry in entries if entry.stored]
-            return [own for own in stored if own.name not in runtime.catalog.in_file]
+            in_file = runtime.catalog.in_file
+            return runtime.settings, [own for own in stored if own.name not in in_file]
     except NoDatabaseError:
-        return []
+        return settings, []
     except StoreError as error:
-        log.warning("subscriptions added on the web are left out: %s", error)
-        return []
+        log.warning("what was added on the web is left out: %s", error)
+        return settings, []
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from monitor.cli.options import (
     AsJson,
     Config,
     config_file,
+    is_set_up,
     opened_for_research,
     opened_on_nothing,
     settings_if_any,
@@ -146,7 +147,7 @@ def _given(text: str | None, label: str) -> str:
 
 def _opened_if_any(config: Path | None) -> AbstractContextManager["Runtime"]:
     """Files and URLs can be read without an installation, and then leave no database behind."""
-    if config_file(config).path.exists():
+    if is_set_up(config):
         return opened_for_research(config)
     return opened_on_nothing(settings_if_any(config))
 

@@ -19,8 +19,14 @@ DEFAULT_PORT = 8765
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="Any but loopback needs web.password.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="Any but loopback needs a password.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = DEFAULT_PORT,
+    allow_private: Annotated[
+        bool,
+        typer.Option(
+            "--allow-private", help="Let what is set in the browser reach private addresses."
+        ),
+    ] = False,
     take_over: TakeOver = False,
     config: Config = None,
 ) -> None:
@@ -30,12 +36,17 @@ def serve(
     from monitor.web.service import running_service
 
     log_with_times()
-    with running_service(config_file(config), host, port, take_over=take_over) as service:
+    file = config_file(config, starts_afresh=True, allow_private=allow_private)
+    with running_service(file, host, port, take_over=take_over) as service:
         runtime = service.scheduler.runtime
         entries = runtime.catalog.entries
+        if not runtime.settings.has_file:
+            folder = runtime.database.folder
+            log.info("there is no %s; what you set in the browser is kept in %s", file.path, folder)
         log.info("watching %s; listening on %s", counted(len(entries), "subscription"), service.url)
         for note in routing_notes(runtime.settings, (one.subscription for one in entries.values())):
             log.warning("%s", note)
+        service.announce_set_up()
         wait_in_slices(stopping.wait)
         log.info("stopping")
 

@@ -1,12 +1,13 @@
 """Commands that write and try the configuration."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.options import Config, Exclude, Select, config_file, stored_subscriptions
+from monitor.cli.options import Config, Exclude, Select, config_file, with_stored
 from monitor.cli.output import counted, say
 from monitor.domain.clock import SystemClock
 from monitor.domain.errors import MonitorError
@@ -69,9 +70,15 @@ def validate(
     for own in settings.subscriptions:
         own.authorities(settings.folder)
     subscriptions = counted(len(settings.subscriptions), "subscription")
-    say(f"{file.path} is valid: {subscriptions}, {counted(len(settings.channels), 'channel')}.")
-    if stored := stored_subscriptions(settings):
-        say(f"The database holds {counted(len(stored), 'more subscription')}, added on the web.")
+    channels = len(settings.channels)
+    if settings.has_file:
+        say(f"{file.path} is valid: {subscriptions}, {counted(channels, 'channel')}.")
+    else:
+        say(f"There is no {file.path}, and none is needed.")
+    settings, stored = with_stored(settings)
+    more = {"more subscription": len(stored), "more channel": len(settings.channels) - channels}
+    if held := [counted(count, noun) for noun, count in more.items() if count]:
+        say(f"The database holds {' and '.join(held)}, added on the web.")
     everything = [*settings.subscriptions, *stored]
     if settings.llm is None and any(own.goal or own.follow_links for own in everything):
         say("Note: `goal` and `follow_links` do nothing without an `llm` section.")
@@ -103,7 +110,7 @@ def routing_notes(settings: "Settings", subscriptions: Iterable["Subscription"])
             yield f"{own.name} shares a tag with no channel, so nobody is told of its changes."
         for name in channels:
             if name not in settings.channels:
-                yield f"{own.name} notifies {name}, which is not a channel of this file."
+                yield f"{own.name} notifies {name}, which is not a channel."
 
 
 def _passes(label: str, test: Callable[[], None]) -> bool:
@@ -122,5 +129,21 @@ def try_channel(name: str, config: Config = None) -> None:
     """Send a channel a realistic test message."""
     from monitor.manage.channels import send_test_message
 
-    send_test_message(config_file(config).load(), name, SystemClock())
+    send_test_message(with_stored(config_file(config).load())[0], name, SystemClock())
     say(f"Sent a test message to {name}.")
+
+
+def password(config: Config = None) -> None:
+    """Set the web pages' password, as when it was forgotten."""
+    from monitor.manage.logins import set_password
+    from monitor.runtime.runtime import open_runtime
+    from monitor.store.database import Use
+
+    settings = config_file(config).load()
+    if sys.stdin.isatty():
+        new = typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
+    else:
+        new = sys.stdin.readline()
+    with open_runtime(settings, use=Use.RESEARCH) as runtime:
+        set_password(runtime, new)
+    say("The password is set. Everyone must log in again.")

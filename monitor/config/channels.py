@@ -16,7 +16,7 @@ from monitor.config.types import (
     Language,
     Many,
     QuietRange,
-    Section,
+    Server,
     Words,
     Zone,
 )
@@ -65,7 +65,7 @@ def _security(value: Any) -> Any:
     return {"ssl": "tls", "off": "none"}.get(name, name)
 
 
-class SmtpSettings(Section):
+class SmtpSettings(Server):
     host: str = Field(min_length=1)
     port: int = Field(default=587, ge=1, le=65535)
     security: Annotated[Literal["starttls", "tls", "none"], BeforeValidator(_security)] = "starttls"
@@ -96,7 +96,7 @@ class SmtpSettings(Section):
         return self
 
 
-class BaseChannel(Section):
+class BaseChannel(Server):
     digest: DigestTimes | None = None
     timezone: Zone | None = None
     quiet_hours: QuietRange | None = None

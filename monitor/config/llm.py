@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from monitor.config.secrets import EnvText, expand, references
-from monitor.config.types import Duration, Section
+from monitor.config.types import Duration, Server
 
 PresetName = Literal["dashscope", "openai", "deepseek", "ollama", "llama.cpp"]
 
@@ -95,7 +95,7 @@ def _resolved(value: Any) -> Any:
     return expand(value) if isinstance(value, str) else value
 
 
-class ModelSettings(Section):
+class ModelSettings(Server):
     """One model at one OpenAI-compatible endpoint. A preset fills in what is left out."""
 
     preset: PresetName | None = None

@@ -159,6 +159,7 @@ class Settings(Section):
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
     _path: Path | None = PrivateAttr(default=None)
+    _has_file: bool = PrivateAttr(default=True)
 
     @field_validator("database")
     @classmethod
@@ -172,8 +173,14 @@ class Settings(Section):
         """The file that these were loaded from. Links stay, as some move at every edit."""
         return self._path
 
-    def loaded_from(self, path: Path) -> Self:
+    @property
+    def has_file(self) -> bool:
+        """If not, `path` is where one would be read from."""
+        return self._has_file
+
+    def loaded_from(self, path: Path, *, exists: bool = True) -> Self:
         settings = self.in_folder(path.parent)
+        settings._has_file = exists
         settings._path = Path(os.path.abspath(path))  # noqa: PTH100
         return settings
 

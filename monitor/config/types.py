@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
-from typing import Annotated, Any, ClassVar, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -15,6 +15,7 @@ from pydantic import (
     ConfigDict,
     PlainSerializer,
     PlainValidator,
+    PrivateAttr,
     StringConstraints,
     ValidationError,
     model_validator,
@@ -63,6 +64,22 @@ class Section(BaseModel):
         if errors:
             raise ValidationError.from_exception_data(cls.__name__, errors, hide_input=True)
         return values
+
+
+class Server(Section):
+    """A section that names an address to connect to."""
+
+    _public_only: bool = PrivateAttr(default=False)
+
+    @property
+    def public_only(self) -> bool:
+        return self._public_only
+
+    def kept_public(self) -> Self:
+        """For one that the operator did not write."""
+        server = self.model_copy()
+        server._public_only = True
+        return server
 
 
 @cache

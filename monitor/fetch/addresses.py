@@ -6,6 +6,11 @@ from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_netw
 
 Address = IPv4Address | IPv6Address
 
+PRIVATE_ADDRESS = (
+    "this is a private address; to allow it, start the service with `monitor serve --allow-private`"
+    " or set fetch.allow_private: true"
+)
+
 # Spelled out because `is_global` answers differently from one Python release to the next.
 _NOT_PUBLIC = tuple(
     ip_network(network)

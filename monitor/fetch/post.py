@@ -1,4 +1,4 @@
-"""POST to one of the operator's webhooks. The HTTP libraries are loaded by the first call."""
+"""POST to a channel's webhook. The HTTP libraries are loaded by the first call."""
 
 import os
 from collections.abc import Mapping
@@ -25,7 +25,9 @@ class PostReply:
     retry_after: float | None
 
 
-def post(url: str, *, content: bytes, headers: Mapping[str, str], timeout: float) -> PostReply:
+def post(
+    url: str, *, content: bytes, headers: Mapping[str, str], timeout: float, public_only: bool
+) -> PostReply:
     """Any status of the receiver's is a reply. Redirects are not followed. `timeout` covers it all.
 
     Raises FetchError, which names the host and the cause but not the path: that is often the key.
@@ -42,7 +44,7 @@ def post(url: str, *, content: bytes, headers: Mapping[str, str], timeout: float
         defaults = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "identity"}
         sent = fields(defaults) | auth_in(target) | fields(headers)
         request = build_request("POST", without_userinfo(target), sent, content)
-        with transport.send(request, deadline, proxy=None, public_only=False) as response:
+        with transport.send(request, deadline, proxy=None, public_only=public_only) as response:
             now = SystemClock().now()
             if bot_blocker(response.status_code, response.headers):
                 step = "exempt this URL in the receiver's firewall"

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import httpcore
 
-from monitor.fetch.addresses import is_public
+from monitor.fetch.addresses import PRIVATE_ADDRESS, is_public
 from monitor.fetch.certificates import CertificateError
 from monitor.fetch.failures import NOT_HTTP, RequestError, cause_of
 from monitor.fetch.request import Deadline
@@ -20,10 +20,6 @@ from monitor.fetch.sloppy import tidy_head
 
 T = TypeVar("T")
 
-PRIVATE_ADDRESS = (
-    "this is a private address; to allow it, name the URL in the configuration file "
-    "or set fetch.allow_private: true"
-)
 _READ_SIZE = 65536
 _SECONDS_PER_ADDRESS = 5.0
 _LONGEST_HEAD = 256 * 1024

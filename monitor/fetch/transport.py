@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 import httpcore
 import httpx
 
-from monitor.fetch.addresses import is_public
+from monitor.fetch.addresses import PRIVATE_ADDRESS, is_public
 from monitor.fetch.certificates import CertificateError, Issuers, with_next_issuer
 from monitor.fetch.decoding import read_body
 from monitor.fetch.failures import RequestError, reported_for, status_text
@@ -18,7 +18,7 @@ from monitor.fetch.pool import Pools, Route
 from monitor.fetch.proxies import proxy_for
 from monitor.fetch.request import Deadline
 from monitor.fetch.resolver import resolve
-from monitor.fetch.sockets import PRIVATE_ADDRESS, Exchange, exchange
+from monitor.fetch.sockets import Exchange, exchange
 from monitor.fetch.urls import parse_url, port_of, redirect_target, without_userinfo
 
 _MOST_HANDSHAKES = 5
@@ -165,7 +165,7 @@ def check_for_proxy(host: str, deadline: Deadline) -> None:
     except socket.gaierror:
         raise RequestError(
             "the name could not be resolved (DNS), so it may be a private address; "
-            "set fetch.allow_private: true to leave that to the proxy"
+            "`monitor serve --allow-private` or fetch.allow_private: true leaves that to the proxy"
         ) from None
     if not all(map(is_public, addresses)):
         raise RequestError(PRIVATE_ADDRESS)

@@ -38,6 +38,7 @@ T = TypeVar("T")
 # Local servers need no key. Sending none would make the client send OPENAI_API_KEY to them.
 _NO_KEY = "no-key"
 _SHORTEST_KEY = 4
+_LOOK_UP_SECONDS = 30
 # Thinking counts against a reply's cap, so a model that is seen to think gets this much on top.
 _THINKING_ROOMS = (0, 2000, 8000, 32_000)
 # A stream cannot start again once its text is out, so it has room from the start. No provider is
@@ -198,13 +199,16 @@ class Endpoint:
         try:
             proxy = proxy_for(httpx.URL(address.base), None)
             route: dict[str, Any] = {"verify": tls_context(), "trust_env": False}
+            guard = _guard(has_proxy=bool(proxy)) if settings.public_only else {}
             return ChatOpenAI(
                 model=settings.model,
                 base_url=address.base,
                 default_query=address.query,
                 default_headers=address.key_headers(self._key),
                 extra_body=extra_body,
-                http_client=openai.DefaultHttpxClient(proxy=str(proxy) if proxy else None, **route),
+                http_client=openai.DefaultHttpxClient(
+                    proxy=str(proxy) if proxy else None, **route, **guard
+                ),
                 # Never used, but the default one would read the proxy variables, and fail on some.
                 http_async_client=openai.DefaultAsyncHttpxClient(**route),
                 openai_proxy=None,
@@ -215,6 +219,28 @@ class Endpoint:
             )
         except Exception as error:
             raise SetupError(self.hide(f"its client could not be set up ({error})")) from None
+
+
+def _guard(*, has_proxy: bool) -> dict[str, Any]:
+    """Options that keep a client to public addresses."""
+    from monitor.fetch.addresses import PRIVATE_ADDRESS, is_public
+    from monitor.fetch.failures import RequestError
+    from monitor.fetch.request import Deadline
+    from monitor.fetch.resolver import resolve
+    from monitor.fetch.transport import check_for_proxy
+
+    def check(request: Any) -> None:
+        host, deadline = request.url.raw_host.decode(), Deadline(_LOOK_UP_SECONDS)
+        if has_proxy:
+            check_for_proxy(host, deadline)
+        elif address := next(filter(is_public, resolve(host, deadline)), None):
+            # A second look-up, by the client, could get another answer.
+            request.url = request.url.copy_with(host=address)
+            request.extensions["sni_hostname"] = host
+        else:
+            raise RequestError(PRIVATE_ADDRESS)
+
+    return {"event_hooks": {"request": [check]}, "follow_redirects": False}
 
 
 def _speaks_openai(model: BaseChatModel) -> bool:

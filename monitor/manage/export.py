@@ -1,9 +1,10 @@
-"""Subscriptions' settings on their way out, without their credentials."""
+"""Subscriptions and channels on their way out, without their credentials."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import count
 from typing import Any
 
 import yaml
@@ -13,10 +14,13 @@ from monitor.config.loader import parse_text, read_text
 from monitor.config.secrets import redact, references
 from monitor.config.tokens import masked, masked_body
 from monitor.config.yamlfile import JsonLiteral
+from monitor.manage.settings import Shown, list_channels, one_section
 from monitor.runtime.catalog import Entry
 from monitor.runtime.masking import in_texts
 from monitor.runtime.runtime import Runtime
-from monitor.runtime.untrusted import CREDENTIAL_KEYS, Keys, as_in_file, split_credentials
+from monitor.runtime.untrusted import CREDENTIAL_KEYS, Keys, as_in_file, escaped, split_credentials
+
+_ONLY_REFERENCES = re.compile(r"(?i)(bearer |basic |token )?(\$\{\w+\}\W?)+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,8 @@ class Export:
     text: str
     withheld: dict[str, list[str]]
     """By subscription, the keys whose credentials were left out."""
+    variables: list[str]
+    """Those that stand in for the secrets of channels, and must be set before the text loads."""
 
 
 def shown_settings(entry: Entry) -> tuple[Keys, list[str]]:
@@ -40,10 +46,54 @@ def shown_settings(entry: Entry) -> tuple[Keys, list[str]]:
     return {"name": own.name, **keys, "paused": own.paused}, withheld
 
 
-def export(runtime: Runtime, path: Path) -> Export:
-    """The `subscriptions` section for all of them. Those of the file stay as it has them."""
-    root = parse_text(read_text(path), path).root
-    listed = (root.value.get("subscriptions") if root else None) or []
+def export(runtime: Runtime) -> Export:
+    """All subscriptions and channels, as a configuration. Those of the file stay as it has them."""
+    path = runtime.settings.path if runtime.settings.has_file else None
+    root = path and parse_text(read_text(path), path).root
+    file = root.value if root else {}
+    variables: list[str] = []
+    outgoing = _outgoing(runtime, file, variables)
+    text, withheld = _subscriptions(runtime, file.get("subscriptions") or [])
+    return Export((_as_yaml(outgoing) if outgoing else "") + text, withheld, variables)
+
+
+def _as_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**9)
+
+
+def _outgoing(runtime: Runtime, file: Keys, variables: list[str]) -> Keys:
+    """The channels, and the mail server if one of them needs it."""
+
+    def exported(name: str, shown: Shown, written: Keys | None) -> Keys:
+        keys = dict(written) if written else escaped(shown.keys)
+        secrets = dict.fromkeys(shown.withheld) | (written or {})
+        if not written and "headers" in shown.withheld:
+            stored = next(one for one in runtime.stored if one.id == shown.id)
+            secrets["headers"] = dict.fromkeys(stored.secrets.get("headers") or ["Authorization"])
+        for key in shown.withheld:
+            if isinstance(value := secrets[key], dict):
+                keys[key] = {one: hidden(f"{name} {one}", text) for one, text in value.items()}
+            else:
+                keys[key] = hidden(f"{name} {key}", value)
+        return keys
+
+    def hidden(label: str, text: str | None) -> str:
+        if text and _ONLY_REFERENCES.fullmatch(text):
+            return text
+        stem = "_".join(re.findall("[A-Z0-9]+", f"MONITOR {label}".upper()))
+        names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+        variables.append(next(one for one in names if one not in variables))
+        return f"${{{variables[-1]}}}"
+
+    in_file, channels = file.get("channels") or {}, list_channels(runtime)
+    found = {one.name: exported(one.name, one, in_file.get(one.name)) for one in channels}
+    smtp = one_section(runtime, "smtp")
+    if smtp and any(one.keys["type"] == "email" for one in channels):
+        return {"smtp": exported("smtp", smtp, file.get("smtp")), "channels": found}
+    return {"channels": found} if found else {}
+
+
+def _subscriptions(runtime: Runtime, listed: Any) -> tuple[str, dict[str, list[str]]]:
     listed = listed if isinstance(listed, list) else [listed]
     written = dict(zip(runtime.catalog.in_file, listed, strict=True))
     pieces, withheld = [], {}
@@ -56,10 +106,8 @@ def export(runtime: Runtime, path: Path) -> Export:
         # Without its credentials it would see a login page, and report that as a change.
         if missing or entry.subscription.paused:
             keys["paused"] = True
-        pieces.append(
-            yaml.dump([keys], Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**9)
-        )
-    return Export(f"subscriptions:{'' if pieces else ' []'}\n{''.join(pieces)}", withheld)
+        pieces.append(_as_yaml([keys]))
+    return f"subscriptions:{'' if pieces else ' []'}\n{''.join(pieces)}", withheld
 
 
 def _stored(runtime: Runtime, entry: Entry) -> tuple[Keys, list[str]]:

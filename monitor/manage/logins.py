@@ -1,4 +1,4 @@
-"""Logins outlast a restart. Logging out, or changing the password, ends them for good."""
+"""The password, and logins. They outlast a restart, but not a logout or a new password."""
 
 import hashlib
 import hmac
@@ -8,12 +8,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 
+from monitor.config.secrets import EnvText
+from monitor.domain.errors import ConflictError, UsageError
 from monitor.runtime.runtime import Runtime
+from monitor.runtime.stored import PasswordHash
 from monitor.store.logins import KnownSecrets, Logins
+from monitor.store.settings import StoredSettings
 
 LIFETIME = timedelta(days=30)
 # With the other numbers in `_slow_hash`, one of the settings that OWASP gives for passwords.
+# A password that was set in the browser is stored with them, so they must stay the same.
 _SCRYPT_PASSES = 5
+SHORTEST_PASSWORD = 8
 
 _Secrets = tuple[str | None, str | None]
 """The password and the API token."""
@@ -67,6 +73,40 @@ def _record(runtime: Runtime, pair: _Secrets) -> None:
 def _slow_hash(secret: str, salt: str) -> str:
     text = secret.encode(errors="surrogatepass")
     return hashlib.scrypt(text, salt=salt.encode(), n=2**14, r=8, p=_SCRYPT_PASSES, dklen=16).hex()
+
+
+def set_password(runtime: Runtime, password: str | None, *, is_first: bool = False) -> None:
+    """None takes it away. Only a salted hash is stored, which outlasts the loss of the key."""
+    if runtime.file_settings.web.password:
+        raise ConflictError("the password is in the configuration file; edit it there")
+    keys = None
+    if password is not None:
+        if len(password := password.strip()) < SHORTEST_PASSWORD:
+            raise UsageError(f"a password needs at least {SHORTEST_PASSWORD} characters")
+        salt = secrets.token_hex(16)
+        keys = {"hash": f"{salt}:{_slow_hash(password, salt)}"}
+    with runtime.database.write() as tx:
+        tx.wait_for_others()
+        settings = tx.of(StoredSettings)
+        for row in settings.all():
+            if row.section == "password":
+                if is_first:
+                    raise ConflictError("a password has been set already")
+                settings.remove(row.id)
+        if keys:
+            settings.add("password", name="", definition=keys, sealed={})
+
+
+def is_password(given: str, secret: EnvText) -> bool:
+    given, right = given.strip(), secret.resolve().strip()
+    if isinstance(secret, PasswordHash):
+        salt, _, right = right.partition(":")
+        given = _slow_hash(given, salt)
+    return same_secret(given, right)
+
+
+def same_secret(given: str, secret: str) -> bool:
+    return hmac.compare_digest(keyed_digest("", given), keyed_digest("", secret))
 
 
 def generation(runtime: Runtime) -> str:

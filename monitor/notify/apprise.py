@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote, unquote_plus, urlsplit
@@ -11,6 +12,7 @@ from pydantic import TypeAdapter
 from monitor.config.channels import AppriseSettings, ChannelSettings
 from monitor.config.secrets import escape
 from monitor.domain.errors import DeliveryError
+from monitor.notify.apprise_guard import public_addresses_only
 from monitor.notify.channel import Envelope, Part
 from monitor.notify.chat import Chat
 from monitor.notify.credentials import Credentials
@@ -44,7 +46,8 @@ def as_own_channel(settings: AppriseSettings) -> ChannelSettings:
     keys = {"type": scheme.removesuffix("bot"), "url": _ROBOT_URLS[scheme] + token}
     if secret and scheme == "dingtalk":
         keys["secret"] = escape(unquote(secret))
-    return TypeAdapter(ChannelSettings).validate_python(keys)
+    own: ChannelSettings = TypeAdapter(ChannelSettings).validate_python(keys)
+    return own.kept_public() if settings.public_only else own
 
 
 class Apprise(Chat):
@@ -62,12 +65,13 @@ class Apprise(Chat):
 
     def send(self, envelope: Envelope, part: Part, index: int) -> None:
         if plain := self._plain_http():
-            _post(plain, part.body)
+            _post(Call("the receiver", self._settings), plain, part.body)
             return
         credentials = Credentials()
         services = self._open(credentials)
         title, _, body = part.body.partition("\n")
-        with services.notify(body, title, body_format="text", timeout=TIMEOUT) as result:
+        guard = public_addresses_only(services[0]) if self._settings.public_only else nullcontext()
+        with guard, services.notify(body, title, body_format="text", timeout=TIMEOUT) as result:
             if not result:
                 said = " ".join(entry.message for entry in result.logs())
                 cause = f"no answer within {TIMEOUT:g} s" if result.timeout_count else said
@@ -94,9 +98,9 @@ class Apprise(Chat):
         return apprise.Apprise(service)
 
 
-def _post(plain: re.Match[str], text: str) -> None:
+def _post(call: Call, plain: re.Match[str], text: str) -> None:
     """The text is the whole body. In the query, `+name=value` is a header."""
-    call, (method, secure, rest) = Call("the receiver"), plain.groups()
+    method, secure, rest = plain.groups()
     address, _, query = call.url(escape(f"http{secure.lower()}://{rest}")).partition("?")
     headers, parameters = {"content-type": "text/plain; charset=utf-8"}, []
     for field in query.split("&"):

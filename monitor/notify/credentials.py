@@ -18,7 +18,9 @@ class Credentials:
     def value(self, setting: str) -> str:
         """An unset variable is not permanent: the message waits until the operator sets it."""
         try:
-            value = EnvText(setting).resolve().strip()
+            value = (
+                (setting if isinstance(setting, EnvText) else EnvText(setting)).resolve().strip()
+            )
         except ConfigError as error:
             raise DeliveryError(str(error)) from None
         if not value:

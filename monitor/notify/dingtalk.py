@@ -30,7 +30,7 @@ class DingTalk(Chat):
         return len(to_json(plain_line(line)).encode())
 
     def send(self, envelope: Envelope, part: Part, index: int) -> None:
-        call = Call("DingTalk")
+        call = Call("DingTalk", self.settings)
         url = call.url(self.settings.url)
         if self.settings.secret is not None:
             secret = call.secret(self.settings.secret)

@@ -32,7 +32,7 @@ class Discord(Chat):
         )
 
     def send(self, envelope: Envelope, part: Part, index: int) -> float | None:
-        call = Call("Discord")
+        call = Call("Discord", self.settings)
         # Without `wait`, Discord reports success before it has looked at the message.
         reply = call.post(with_query(call.url(self.settings.url), wait="true"), part.body)
         call.check_status(reply, retry_after=seconds(reply_fields(reply).get("retry_after")))

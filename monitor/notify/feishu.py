@@ -33,7 +33,7 @@ class Feishu(Chat):
         return to_json({"msg_type": "post", "content": {"post": {"zh_cn": post}}})
 
     def send(self, envelope: Envelope, part: Part, index: int) -> None:
-        call, message = Call("Feishu"), json.loads(part.body)
+        call, message = Call("Feishu", self.settings), json.loads(part.body)
         if self.settings.secret is not None:
             timestamp = str(int(self.clock.now().timestamp()))
             key = f"{timestamp}\n{call.secret(self.settings.secret)}".encode()

@@ -6,6 +6,7 @@ from http.client import responses
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from monitor.config.types import Server
 from monitor.domain.errors import DeliveryError, FetchError
 from monitor.fetch.post import PostReply, post
 from monitor.notify.credentials import Credentials
@@ -40,14 +41,21 @@ def seconds(value: object) -> float | None:
 
 
 class Call(Credentials):
-    def __init__(self, service: str) -> None:
+    def __init__(self, service: str, settings: Server) -> None:
         super().__init__()
         self._service = service
+        self._public_only = settings.public_only
 
     def post(self, url: str, body: str, headers: Mapping[str, str] | None = None) -> PostReply:
         headers = {"content-type": "application/json; charset=utf-8", **(headers or {})}
         try:
-            return post(url, content=body.encode(), headers=headers, timeout=TIMEOUT)
+            return post(
+                url,
+                content=body.encode(),
+                headers=headers,
+                timeout=TIMEOUT,
+                public_only=self._public_only,
+            )
         except FetchError as error:
             raise self.error(str(error), retry_after=error.retry_after) from None
 

@@ -38,7 +38,7 @@ class Slack(Chat):
         )
 
     def send(self, envelope: Envelope, part: Part, index: int) -> None:
-        call = Call("Slack")
+        call = Call("Slack", self.settings)
         call.check_status(call.post(call.url(self.settings.url), part.body))
 
 

@@ -12,6 +12,7 @@ from email.message import EmailMessage
 from monitor.config.channels import SmtpSettings
 from monitor.config.tls import tls_context
 from monitor.domain.errors import ConfigError, DeliveryError
+from monitor.fetch.request import Deadline
 from monitor.notify.credentials import Credentials
 
 TIMEOUT = 60.0
@@ -40,6 +41,7 @@ class _Session(smtplib.SMTP):
     def __init__(self, settings: SmtpSettings, own_name: str) -> None:
         super().__init__(local_hostname=own_name, timeout=TIMEOUT)
         self._host = settings.host
+        self._public_only = settings.public_only
         self._implicit_tls = settings.security == "tls"
         self._wire: socket.socket | None = None
         self.expired = False
@@ -50,7 +52,13 @@ class _Session(smtplib.SMTP):
         self._timer.start()
 
     def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
-        connection = socket.create_connection((host, port), timeout)
+        from monitor.fetch.failures import RequestError
+        from monitor.fetch.sockets import dial
+
+        try:
+            connection = dial(host, port, Deadline(timeout), public_only=self._public_only)
+        except RequestError as error:
+            raise PermissionError(error) from None
         # TLS takes the socket object over; its duplicate can still end the connection.
         self._wire = connection.dup()
         if self.expired:

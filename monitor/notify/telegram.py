@@ -33,7 +33,7 @@ class Telegram(Chat):
         return "\n".join("".join(map(_html, line)) for line in lines)
 
     def send(self, envelope: Envelope, part: Part, index: int) -> None:
-        call = Call("Telegram")
+        call = Call("Telegram", self.settings)
         token = call.secret(self.settings.token).removeprefix("bot")
         call.hide(token, token.partition(":")[2])
         message = {

@@ -39,7 +39,7 @@ class Webhook:
         from monitor.notify.compose import compose
         from monitor.notify.lines import plain_text
 
-        call, report = Call("the receiver"), compose(envelope)
+        call, report = Call("the receiver", self.settings), compose(envelope)
         source = call.value(template)
         content_type = self._headers(call).get("content-type", "application/json")
         text = clip(plain_text(report), BODY_LIMIT // 4)
@@ -50,7 +50,7 @@ class Webhook:
             raise call.error(f"the template failed on {envelope.event.type}: {error}") from None
 
     def send(self, envelope: Envelope, part: Part, index: int) -> None:
-        call, now = Call("the receiver"), self.clock.now()
+        call, now = Call("the receiver", self.settings), self.clock.now()
         url = call.url(self.settings.url)
         # Receivers drop repeats by id, so each part needs its own.
         message_id = f"{envelope.id}-{index + 1}" if index else envelope.id

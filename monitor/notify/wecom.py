@@ -20,7 +20,7 @@ class WeCom(Chat):
     limit = 2048
 
     def send(self, envelope: Envelope, part: Part, index: int) -> None:
-        call = Call("WeCom")
+        call = Call("WeCom", self.settings)
         message = {"msgtype": "text", "text": {"content": part.body}}
         reply = call.post(call.url(self.settings.url), to_json(message))
         call.check_code(reply, ("errcode", "errmsg"), permanent=_REFUSED_CONTENT, waits=_WAITS)

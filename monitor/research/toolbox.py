@@ -117,7 +117,8 @@ class Toolbox:
         """Draw an image, if the question asks for one. Gives the path of its file."""
         settings = self._runtime.settings
         own = settings.images
-        server = own if own and own.base_url else settings.llm
+        # Not a model that was set in the browser, which would be sent the file's key.
+        server = own if own and own.base_url else self._runtime.file_settings.llm
         if own is None or server is None or server.base_url is None:
             raise ConfigError("images needs a base_url")
         key = own.api_key or server.api_key

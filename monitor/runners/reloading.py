@@ -19,18 +19,18 @@ def reloaded(runtime: Runtime, config_file: ConfigFile) -> Runtime | None:
         return _with_web(runtime, config_file.problem.web if config_file.problem else None)
     if settings is None:
         return None
-    if _fixed_at_start(settings) != _fixed_at_start(runtime.settings):
+    if _fixed_at_start(settings) != _fixed_at_start(runtime.file_settings):
         log.warning("`database`, `broker` and `lease` take effect at the next start")
     return runtime.reconfigured(settings)
 
 
 def _with_web(runtime: Runtime, web: WebSettings | None) -> Runtime | None:
     """A new password must not wait for a typo. But a key that is gone may be the typo."""
-    old = runtime.settings.web
+    old = runtime.file_settings.web
     if web is None or web == old or _protection(web) < _protection(old):
         return None
     log.warning("its `web` section has no fault, and is applied")
-    return runtime.reconfigured(runtime.settings.model_copy(update={"web": web}))
+    return runtime.reconfigured(runtime.file_settings.model_copy(update={"web": web}))
 
 
 def _protection(web: WebSettings) -> int:

@@ -1,6 +1,7 @@
 """The running service: APScheduler ticks, and each tick hands out the work that is due."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -96,10 +97,11 @@ class _SteadyTimer(BackgroundScheduler):  # type: ignore[misc]
 class Scheduler:
     def __init__(self, runtime: Runtime, config_file: ConfigFile | None = None) -> None:
         self.runtime = runtime
-        """Replaced whenever the configuration file is read again."""
+        """Replaced whenever the file or the stored settings change."""
         self.config_file = config_file
         self.secrets = SecretWatch(lambda: self.runtime)
         self._needs_sync = False
+        self._reloading = threading.Lock()
         self._errors = ErrorLog()
         self._dispatcher = (
             RemoteDispatcher(lambda: self.runtime)
@@ -122,6 +124,7 @@ class Scheduler:
 
     def start(self, *, take_over: bool = False) -> None:
         self._followed = follow_file(self.runtime, take_over=take_over)
+        self.refresh()
         spread_overdue(self.runtime)
         if isinstance(self._dispatcher, _LocalDispatcher):
             self._start_job("loop", self._dispatcher.run)
@@ -166,12 +169,19 @@ class Scheduler:
         if name not in self._jobs or self._jobs[name].done():
             self._jobs[name] = in_background(self._errors.run, job, *arguments)
 
+    def refresh(self) -> None:
+        """Take up the stored settings. After an edit, that must not wait for the next tick."""
+        with self._reloading:
+            if (runtime := self.runtime.refreshed()) is not self.runtime:
+                self.runtime, self._needs_sync = runtime, True
+
     def _reload(self) -> None:
-        if self.config_file and (runtime := reloaded(self.runtime, self.config_file)):
-            self.runtime = runtime
-            self._needs_sync = True
-            count = len(runtime.settings.subscriptions)
-            log.info("reloaded the configuration: %d subscriptions", count)
+        with self._reloading:
+            if self.config_file and (runtime := reloaded(self.runtime, self.config_file)):
+                self.runtime, self._needs_sync = runtime, True
+                count = len(runtime.settings.subscriptions)
+                log.info("reloaded the configuration: %d subscriptions", count)
+        self.refresh()
 
     def _watch_clock(self) -> None:
         now = self.runtime.clock.now()
@@ -193,8 +203,10 @@ class Scheduler:
 
     def _sync(self) -> None:
         if self._needs_sync:
-            self._followed = follow_file(self.runtime)
-            self._needs_sync = False
+            runtime = self.runtime
+            self._followed = follow_file(runtime)
+            with self._reloading:
+                self._needs_sync = runtime is not self.runtime
 
     def _start_digests(self) -> None:
         with self.runtime.database.read() as tx:

@@ -1,6 +1,7 @@
 """A Celery worker. Its pool is of processes, the only kind whose time limits can stop anything."""
 
 import logging
+import threading
 import time
 import warnings
 from collections.abc import Callable, Collection
@@ -94,10 +95,17 @@ class _Process:
         self._settings = settings
         self._kept_open = ExitStack()
         self._runtime: Runtime | None = None
+        self._reloading = threading.Lock()
         self._errors = ErrorLog()
 
     def run(self, work: Work, message: Message) -> None:
-        self._errors.run(run_message, self._current, self._errors, work, message)
+        self._errors.run(self._run, work, message)
+
+    def _run(self, work: Work, message: Message) -> None:
+        self._current()
+        with self._reloading:
+            self._runtime = self._current().refreshed()
+        run_message(self._current, self._errors, work, message)
 
     def _current(self) -> Runtime:
         if self._runtime is None:
@@ -111,7 +119,8 @@ class _Process:
         return self._runtime
 
     def _reload(self) -> None:
-        self._runtime = reloaded(self._current(), self._config_file) or self._runtime
+        with self._reloading:
+            self._runtime = reloaded(self._current(), self._config_file) or self._runtime
 
     def _follow_edits(self) -> None:
         while True:

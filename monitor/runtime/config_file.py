@@ -1,5 +1,6 @@
 """Reads the configuration file with every check applied, and notices when it is edited."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -42,15 +43,33 @@ def rule_problems(subscription: Subscription) -> Iterator[tuple[str, str]]:
 
 
 class ConfigFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(
+        self, path: Path, *, is_optional: bool = False, allow_private: bool = False
+    ) -> None:
         self.path = path
+        self.is_optional = is_optional
+        self._allow_private = allow_private
         self.problem: Problem | None = None
         self._read: tuple[_Stamp, ...] = ()
         self._seen: tuple[_Stamp, ...] = ()
 
     def load(self) -> Settings:
         self._read = self._seen = self._stamps()
-        return load_settings(self.path, check=rule_problems)
+        if self.is_optional and not os.path.lexists(self.path):
+            settings = Settings().loaded_from(self.path, exists=False)
+        else:
+            settings = load_settings(self.path, check=rule_problems)
+            # One that has been there and goes is a fault.
+            self.is_optional = False
+        if not self._allow_private:
+            return settings
+        if settings.broker:
+            raise ConfigError(
+                "the workers would not know of --allow-private; set fetch.allow_private: true in"
+                f" {self.path} instead"
+            )
+        fetch = settings.fetch.model_copy(update={"allow_private": True})
+        return settings.model_copy(update={"fetch": fetch})
 
     def reload(self) -> Settings | None:
         """New settings if the file was edited. A broken version raises once, and sets `problem`.
@@ -62,6 +81,9 @@ class ConfigFile:
         if stamps == self._read or stamps != before:
             return None
         self._read = stamps
+        if self.is_optional and not os.path.lexists(self.path):
+            self.problem = None
+            return None
         try:
             if is_blank(self.path):
                 raise ConfigError(f"{self.path} is empty")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -14,8 +14,9 @@ from monitor.domain.clock import Clock, SystemClock
 from monitor.runtime.catalog import Catalog
 from monitor.runtime.leases import LeaseKeeper
 from monitor.runtime.spacing import HostSpacing
+from monitor.runtime.stored import Stored, merged, read_stored
 from monitor.runtime.vault import unseal
-from monitor.store.database import Database, Use
+from monitor.store.database import Database, Transaction, Use
 
 if TYPE_CHECKING:
     from monitor.fetch.fetcher import Fetcher
@@ -50,12 +51,18 @@ class Resources:
 
 @dataclass
 class Runtime:
-    settings: Settings
+    file_settings: Settings
     database: Database
     clock: Clock
     leases: LeaseKeeper
     spacing: HostSpacing
     resources: Resources = field(default_factory=Resources)
+    stored: tuple[Stored, ...] = ()
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The file's, and beneath them those that were made in the browser."""
+        return merged(self.file_settings, self.stored)
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -79,9 +86,15 @@ class Runtime:
         return open_channel(self.settings.channels[name], self.settings.smtp, self.clock)
 
     def reconfigured(self, settings: Settings) -> Runtime:
-        """The runtime for a new version of the settings. Work under way keeps this one."""
+        """The runtime for a new version of the file. Work under way keeps this one."""
         self.spacing.delay = settings.fetch.per_host_delay
-        return replace(self, settings=settings)
+        return replace(self, file_settings=settings)
+
+    def refreshed(self, tx: Transaction | None = None) -> Runtime:
+        """The runtime for the stored settings as they are now: this one, if they are the same."""
+        with nullcontext(tx) if tx else self.database.read() as reading:
+            stored = read_stored(self.file_settings, reading)
+        return self if stored == self.stored else replace(self, stored=stored)
 
 
 def open_fetcher(settings: Settings, clock: Clock) -> Fetcher:
@@ -118,7 +131,8 @@ def open_runtime(
         settings, database, clock, leases, HostSpacing(settings.fetch.per_host_delay, clock)
     )
     try:
-        yield runtime
+        # A backup is made of an older schema too, which has no settings.
+        yield runtime if use is Use.COPY else runtime.refreshed()
     finally:
         leases.close()
         runtime.resources.close()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
@@ -32,7 +33,7 @@ _LONGEST_NAME = 500
 def checked_keys(settings: Settings, given: Mapping[str, Any]) -> tuple[Keys, Subscription]:
     """The keys to keep, with the name filled in, and what they mean."""
     keys = {key: value for key, value in given.items() if value is not None}
-    if problem := _unstorable(keys):
+    if problem := unstorable(keys):
         raise InvalidEntryError([("", problem)])
     if keys.get("trusted") is False:
         del keys["trusted"]
@@ -68,9 +69,23 @@ def as_in_file(keys: Keys) -> Keys:
     return written | {"trusted": False}
 
 
+def escaped(keys: Keys) -> Keys:
+    """`as_in_file`, for the keys of any other section."""
+    return {key: _written(value, is_json=False) for key, value in keys.items()}
+
+
 def as_list(value: Any) -> list[str]:
     """A key that takes a list also takes a single value."""
     return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
+
+
+def origin(url: object) -> tuple[str, str] | None:
+    """Credentials that were entered for one are not kept for another."""
+    try:
+        parts = urlsplit(str(url).strip().lower())
+    except ValueError:
+        return None
+    return parts.scheme, parts.netloc
 
 
 def split_credentials(keys: Keys) -> tuple[Keys, Keys]:
@@ -87,7 +102,7 @@ def unsealed_keys(row: Definition, unseal: Callable[[str], str]) -> Keys:
     return {"name": row.name, **(row.keys or {}), **secret}
 
 
-class _Unreadable(EnvText):
+class Unreadable(EnvText):
     """A credential that stands for the reason why it cannot be had."""
 
     __slots__ = ()
@@ -105,7 +120,7 @@ def stand_in(row: Definition, problem: str) -> Subscription:
         own = untrusted_subscription(
             {key: keys.get(key) for key in ("name", "url", "site", "topic")}
         )
-    return own.model_copy(update={"headers": {"Authorization": _Unreadable(problem)}})
+    return own.model_copy(update={"headers": {"Authorization": Unreadable(problem)}})
 
 
 def _written(value: Any, *, is_json: bool) -> Any:
@@ -122,7 +137,7 @@ def _written(value: Any, *, is_json: bool) -> Any:
     return escape(value) if isinstance(value, str) else value
 
 
-def _unstorable(keys: Keys) -> str | None:
+def unstorable(keys: Keys) -> str | None:
     if _is_deeper(keys, _DEEPEST):
         return f"the entry is nested more than {_DEEPEST} deep"
     try:

@@ -39,7 +39,7 @@ def copy_database(source: Database, target: Database) -> dict[str, int]:
             reader.execution_options(isolation_level="REPEATABLE READ")
         if target.is_sqlite:
             writer.exec_driver_sql("BEGIN IMMEDIATE")
-        for table in (tables.subscriptions, tables.channels):
+        for table in (tables.subscriptions, tables.channels, tables.settings):
             if writer.scalar(select(func.count()).select_from(table)):
                 raise UsageError("the target database is not empty")
         writer.execute(tables.installation.delete())

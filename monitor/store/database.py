@@ -37,7 +37,7 @@ class Use(Enum):
 
     RUN = auto()
     RESEARCH = auto()
-    """It may make the database, and adds to the search index and the model's usage."""
+    """It may make the database and write to it, as to the search index, but not upgrade it."""
     LOOK = auto()
     """It cannot write, so it never waits for a writer."""
     COPY = auto()

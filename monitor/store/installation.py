@@ -40,6 +40,7 @@ class Followed:
     machine: str
     """The one that last brought the database into line."""
     content_key: str
+    has_file: bool = True
 
 
 class Installation(Repository):

@@ -6,6 +6,7 @@ from fastapi import HTTPException, Request
 
 from monitor.web import auth, origins
 from monitor.web.errors import is_for_programs
+from monitor.web.site import site_of
 
 _PUBLIC = ("/healthz", "/openapi.json")
 # An unsubscribe link carries its own signature, and mail services post to it from anywhere.
@@ -17,7 +18,9 @@ _LOGIN = "/login"
 def check_host(request: Request) -> None:
     if not origins.has_known_host(request):
         raise HTTPException(
-            400, "this host name is not known; put it in web.public_url or web.allowed_hosts"
+            400,
+            "this host name is not known. Open the service by its IP address, and give its address"
+            " under Settings; or put the name in web.public_url or web.allowed_hosts",
         )
     request.state.has_known_host = True
 
@@ -40,9 +43,15 @@ def admit(request: Request) -> bool:
         if not auth.accepts_token(request, token, read_only_too=path in _READ_ONLY):
             raise _unauthorized("the token is not valid")
         return False
+    set_up = site_of(request).set_up
     if auth.login_secret(request) is None:
-        cause = "it is needed beyond loopback, behind a proxy, and with a web.public_url"
-        raise HTTPException(403, f"set web.password: {cause}")
+        if set_up.opens(path):
+            return writes
+        set_up.announce(origins.public_url(request))
+        raise HTTPException(
+            403, "this service has no password yet; open the set-up link that is in its log"
+        )
+    set_up.end()
     if path == _LOGIN:
         # Tabs that open at once each get a cookie, and only the last is kept. The browser has
         # vouched for the form's origin, and the password is proof enough.

@@ -1,12 +1,13 @@
 """Who a request is from: a browser that has logged in, or the holder of a token."""
 
-import hmac
 import re
 import secrets
 
 from starlette.requests import Request
 
+from monitor.config.secrets import EnvText
 from monitor.manage import logins
+from monitor.manage.logins import same_secret
 from monitor.web.origins import is_local
 from monitor.web.site import site_of
 
@@ -21,25 +22,36 @@ def is_open(request: Request) -> bool:
     return web.password is None and web.api_token is None and is_local(request)
 
 
-def login_secret(request: Request) -> str | None:
-    """What the login page accepts. None if there is no logging in."""
+def _login_setting(request: Request) -> EnvText | None:
     site = site_of(request)
     web = site.scheduler.runtime.settings.web
-    secret = web.password or (web.api_token if site.is_loopback else None)
+    return web.password or (web.api_token if site.is_loopback else None)
+
+
+def login_secret(request: Request) -> str | None:
+    """What logins are tied to. None if there is no logging in."""
+    secret = _login_setting(request)
     return secret.resolve().strip() if secret else None
 
 
-def log_in(request: Request, password: str) -> bool:
-    """Whether the password is right; the response then gets its cookie. Raises ThrottledError."""
-    site, secret = site_of(request), login_secret(request)
-    runtime = site.scheduler.runtime
-    is_right = secret is not None and same_secret(password.strip(), secret)
-    site.passwords.attempt(_client(request), runtime.clock.now(), is_right=is_right, guess=object())
-    if secret is not None and is_right:
-        site.scheduler.secrets.catch_up()
-        log_out(request)
-        logins.start_login(runtime, _cookie(request), secret)
+def is_password(request: Request, given: str) -> bool:
+    """Raises ThrottledError."""
+    site, secret, guess = site_of(request), _login_setting(request), object()
+    now = site.scheduler.runtime.clock.now()
+    # It counts as wrong until it is known to be right, since finding that out is slow.
+    site.passwords.attempt(_client(request), now, is_right=False, guess=guess)
+    if is_right := secret is not None and logins.is_password(given, secret):
+        site.passwords.forgive(_client(request), guess)
     return is_right
+
+
+def log_in(request: Request) -> None:
+    """The response gets its cookie."""
+    scheduler = site_of(request).scheduler
+    scheduler.secrets.catch_up()
+    if secret := login_secret(request):
+        log_out(request)
+        logins.start_login(scheduler.runtime, _cookie(request), secret)
 
 
 def log_out(request: Request) -> None:
@@ -82,10 +94,6 @@ def read_only_token(request: Request) -> str:
 def csrf_token(request: Request) -> str:
     """For the form field `csrf` or the header `X-CSRF-Token`."""
     return logins.keyed_digest(site_of(request).signing_key, f"csrf:{_browser(request)}")
-
-
-def same_secret(given: str, secret: str) -> bool:
-    return hmac.compare_digest(logins.keyed_digest("", given), logins.keyed_digest("", secret))
 
 
 def _cookie(request: Request) -> str:

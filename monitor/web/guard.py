@@ -6,7 +6,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from monitor.manage.logins import LIFETIME
+from monitor.manage.logins import LIFETIME, same_secret
 from monitor.web import auth
 from monitor.web.access import admit, check_host, is_public
 from monitor.web.errors import error_response
@@ -92,7 +92,7 @@ async def _check_csrf_token(request: Request) -> None:
     if given is None:
         async with request.form(max_fields=MAX_BODY) as form:
             given = str(form.get("csrf", ""))
-    if not auth.same_secret(given, auth.csrf_token(request)):
+    if not same_secret(given, auth.csrf_token(request)):
         raise HTTPException(403, "this form has expired; reload the page and try again")
 
 

@@ -31,9 +31,14 @@ def is_local(request: Request) -> bool:
         site_of(request).is_loopback
         and _is_loopback(_host(request))
         # A proxy need not announce itself, but a public address means that there is one.
-        and _is_loopback(_public_host(request) or "localhost")
+        and not is_elsewhere(public_url(request))
         and not any(name in request.headers for name in _PROXY_HEADERS)
     )
+
+
+def is_elsewhere(url: str) -> bool:
+    """Whether a public address names another machine than the reader's own."""
+    return not _is_loopback(urlsplit(url).hostname or "localhost")
 
 
 def is_https(request: Request) -> bool:

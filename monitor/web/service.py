@@ -13,7 +13,6 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from monitor.config.settings import Settings
 from monitor.domain.errors import MonitorError, UsageError
 from monitor.manage.logins import signing_key
 from monitor.runners.scheduler import Scheduler
@@ -23,6 +22,8 @@ from monitor.web import feed, monitoring, pages
 from monitor.web.api import routes
 from monitor.web.errors import error_response
 from monitor.web.guard import Guard
+from monitor.web.origins import is_elsewhere
+from monitor.web.set_up import SetUpLink
 from monitor.web.site import Site
 from monitor.web.unsubscribe import unsubscribe_routes
 
@@ -30,7 +31,7 @@ _GRACE_SECONDS = 2
 
 
 def create_app(
-    scheduler: Scheduler, host: str = "127.0.0.1", *, is_loopback: bool = True
+    scheduler: Scheduler, host: str = "127.0.0.1", *, is_loopback: bool = True, url: str = ""
 ) -> FastAPI:
     app = FastAPI(
         title="Subscription Monitor",
@@ -39,7 +40,8 @@ def create_app(
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.site = Site(scheduler, signing_key(scheduler.runtime), host, is_loopback)
+    key = signing_key(scheduler.runtime)
+    app.state.site = Site(scheduler, key, host, is_loopback, SetUpLink(url))
     app.add_middleware(Guard)
     for kind in (HTTPException, RequestValidationError, MonitorError):
         app.add_exception_handler(kind, error_response)
@@ -54,8 +56,20 @@ def create_app(
 
 @dataclass(frozen=True, slots=True)
 class Service:
-    scheduler: Scheduler
+    site: Site
     url: str
+
+    @property
+    def scheduler(self) -> Scheduler:
+        return self.site.scheduler
+
+    def announce_set_up(self) -> None:
+        """If nobody could get in otherwise."""
+        web = self.scheduler.runtime.settings.web
+        public_url = web.public_url.resolve().rstrip("/") if web.public_url else ""
+        is_open = self.site.is_loopback and (web.api_token or not is_elsewhere(public_url))
+        if not (web.password or is_open):
+            self.site.set_up.announce(public_url)
 
 
 @contextmanager
@@ -63,11 +77,16 @@ def running_service(
     config_file: ConfigFile, host: str, port: int, *, take_over: bool = False
 ) -> Iterator[Service]:
     settings = config_file.load()
-    with _listen(settings, host, port) as listener, open_runtime(settings) as runtime:
+    with _listen(host, port) as listener, open_runtime(settings) as runtime:
         scheduler = Scheduler(runtime, config_file)
+        address, port = listener.getsockname()[:2]
+        bound = ipaddress.ip_address(address)
+        # No browser opens "every address".
+        url = _url("localhost" if bound.is_unspecified else host, port)
+        app = create_app(scheduler, host, is_loopback=bound.is_loopback, url=url)
         server = uvicorn.Server(
             uvicorn.Config(
-                create_app(scheduler, host, is_loopback=_is_loopback(listener.getsockname()[0])),
+                app,
                 log_config=None,
                 access_log=False,
                 server_header=False,
@@ -76,27 +95,23 @@ def running_service(
             )
         )
         thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
-        shown_host = f"[{host}]" if ":" in host else host
-        url = f"http://{shown_host}:{listener.getsockname()[1]}"
         scheduler.start(take_over=take_over)
         thread.start()
         try:
-            yield Service(scheduler, url)
+            yield Service(app.state.site, _url(host, port))
         finally:
             server.should_exit = True
             scheduler.stop()
             thread.join(_GRACE_SECONDS + 1)
 
 
-def _listen(settings: Settings, host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int) -> socket.socket:
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if not _is_loopback(str(address[0])) and settings.web.password is None:
-            raise UsageError(f"set web.password before listening on {host}, which is not loopback")
         return socket.create_server((str(address[0]), port), family=family)
     except (OSError, UnicodeError) as error:
         raise UsageError(f"cannot listen on {host} port {port}: {error}") from None
 
 
-def _is_loopback(address: str) -> bool:
-    return ipaddress.ip_address(address).is_loopback
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

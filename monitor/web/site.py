@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from starlette.requests import Request
 
 from monitor.runners.scheduler import Scheduler
+from monitor.web.set_up import SetUpLink
 from monitor.web.throttle import Throttle
 
 
@@ -15,6 +16,7 @@ class Site:
     host: str
     """The name or address that the listener was asked for."""
     is_loopback: bool
+    set_up: SetUpLink
     passwords: Throttle = field(default_factory=lambda: Throttle(5))
     tokens: Throttle = field(default_factory=lambda: Throttle(20))
 

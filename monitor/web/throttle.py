@@ -38,3 +38,7 @@ class Throttle:
             if not is_right:
                 recent.setdefault((client, guess), now)
         return is_right
+
+    def forgive(self, client: str, guess: Hashable) -> None:
+        with self._lock:
+            self._failures.pop((client, guess), None)

@@ -210,7 +210,7 @@ def test_any_entry_is_refused_or_is_scheduled_and_exported(own, runtime):
             return
         entry = runtime.catalog.entries[made.name]
         next_check(entry, own.clock.now())
-        exported = export(runtime, own.path)
+        exported = export(runtime)
         subscribe.remove(runtime, [made.id])
         (loaded,) = settings_from(parse_text(exported.text, own.path), own.path).subscriptions
         assert exported.withheld or loaded.rules() == entry.subscription.rules()
@@ -308,4 +308,4 @@ def test_an_export_loads_means_the_same_and_holds_no_secret(own):
                 assert entry.subscription.paused
             else:
                 assert entry.subscription == before[name].subscription
-        assert export(runtime, own.path).withheld == {}
+        assert export(runtime).withheld == {}

@@ -1,21 +1,59 @@
-"""Brings the stored channels into line with the file: matched by name, else by where they send."""
+"""Brings the channels' state into line with the settings: by name, else by where they send."""
 
 import hashlib
+import logging
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from itertools import product
 
 from monitor.config.channels import ChannelSettings, split_mailbox
+from monitor.config.subscription import numbered
 from monitor.config.tokens import without_password
 from monitor.pipeline.digest import close_ended_digests, next_slot
 from monitor.pipeline.routing import TIME_TO_RETURN
 from monitor.runtime.runtime import Runtime
+from monitor.runtime.stored import meaning
 from monitor.store.channels import ChannelState
 from monitor.store.database import Transaction
+from monitor.store.settings import StoredSettings
+
+log = logging.getLogger(__name__)
 
 
-def sync_channels(runtime: Runtime, tx: Transaction) -> dict[str, str]:
-    """Returns the new name of each channel that was renamed, by its old one."""
+def make_way_for_file(runtime: Runtime, tx: Transaction) -> dict[str, str]:
+    """A stored channel whose name the file has taken gets another, unless the two are the same.
+
+    Returns the new names by the old ones.
+    """
+    file, settings = runtime.file_settings.channels, tx.of(StoredSettings)
+    settings.number_file_channels(file)
+    moved: dict[str, str] = {}
+    for one in runtime.stored:
+        if one.section != "channel" or one.name not in file:
+            continue
+        own = None if one.problem else meaning("channel", one.keys).channels[""]
+        if own and _receiver(own) == _receiver(file[one.name]):
+            log.info("the channel %s has moved to the configuration file", one.name)
+            settings.remove(one.id)
+        else:
+            moved[one.name] = numbered(one.name, {*runtime.settings.channels, *moved.values()})
+            log.warning("the file has taken the name of the channel %s", one.name)
+            settings.update(one.id, name=moved[one.name])
+    return moved
+
+
+def _receiver(channel: ChannelSettings) -> object:
+    if channel.type == "email":
+        return target_key(channel)
+    parts = (getattr(channel, key, None) for key in ("url", "token", "chat_id"))
+    return [part.resolve().strip() for part in parts if part]
+
+
+def sync_channels(runtime: Runtime, tx: Transaction, named: Mapping[str, str]) -> dict[str, str]:
+    """Returns the new name of each channel that was renamed, by its old one.
+
+    `named` holds the renamings that are known, and so need not be guessed.
+    """
     settings, now = runtime.settings, runtime.clock.now()
     known = tx.channels.all()
     arrived = {}
@@ -26,16 +64,20 @@ def sync_channels(runtime: Runtime, tx: Transaction) -> dict[str, str]:
         elif row.target_key not in (None, target):
             tx.channels.update(name, next_send_at=None)
             tx.deliveries.start_over(name)
-        if row is None or row.renamed_to is not None:
+        if (row is None or row.renamed_to is not None) and name not in named.values():
             arrived[name] = target, next_slot(settings, name, now)[0]
         tags = list(channel.tags)
         tx.channels.update(name, target_key=target, tags=tags, renamed_to=None, left_at=None)
     left = [row for row in known.values() if row.name not in settings.channels]
-    renamed = _pair([row for row in left if row.renamed_to is None], arrived)
+    unpaired = [row for row in left if row.renamed_to is None and row.name not in named]
+    renamed = _pair(unpaired, arrived) | {old: new for old, new in named.items() if old in known}
     for old, new in renamed.items():
         tx.channels.rename(old, new)
     rows = tx.channels.all()
     _forward(tx, rows)
+    for old, new in renamed.items():
+        if known[old].target_key != rows[new].target_key:
+            tx.deliveries.start_over(new)
     _note_absent(tx, [rows[row.name] for row in left], now)
     for name in settings.channels:
         before = known.get(name)

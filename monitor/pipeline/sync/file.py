@@ -14,6 +14,8 @@ from monitor.pipeline.sync.subscriptions import match_rows, sync
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
 from monitor.store.installation import Followed, Installation
+from monitor.store.logins import Logins
+from monitor.store.settings import StoredSettings
 
 
 def follow_file(runtime: Runtime, *, take_over: bool = False) -> Followed:
@@ -22,7 +24,8 @@ def follow_file(runtime: Runtime, *, take_over: bool = False) -> Followed:
     with runtime.database.write() as tx:
         tx.wait_for_others()
         paths = [_stored_path(runtime)] if take_over else _paths(runtime, tx)
-        followed = Followed(paths, socket.gethostname(), _content_key(runtime))
+        has_file = runtime.settings.has_file
+        followed = Followed(paths, socket.gethostname(), _content_key(runtime), has_file)
         tx.of(Installation).follow(followed)
     catch_up_with_clock(runtime)
     sync(runtime)
@@ -59,12 +62,11 @@ def was_overruled(runtime: Runtime, applied: Followed) -> bool:
 
 def _refuse_empty_file(runtime: Runtime) -> None:
     """Editors empty a file while they save it. That is no order to stop watching."""
-    path = runtime.settings.path
-    if runtime.settings.model_fields_set or path is None:
+    file, path = runtime.file_settings, runtime.settings.path
+    if file.subscriptions or file.channels or not file.has_file or path is None:
         return
     with runtime.database.read() as tx:
-        in_use = any(row.active and not row.is_stored for row in tx.subscriptions.identities())
-        in_use |= any(row.left_at is None for row in tx.channels.all().values())
+        in_use = _has_rows_of_a_file(tx)
     if in_use and is_blank(path):
         raise ConfigError(
             f"{path} is empty, but its database is in use;"
@@ -72,9 +74,36 @@ def _refuse_empty_file(runtime: Runtime) -> None:
         )
 
 
+def _has_rows_of_a_file(tx: Transaction) -> bool:
+    stored = {row.name for row in tx.of(StoredSettings).all() if row.section == "channel"}
+    channels = (row for row in tx.channels.all().values() if row.name not in stored)
+    return any(row.left_at is None for row in channels) or any(
+        row.active and not row.is_stored for row in tx.subscriptions.identities()
+    )
+
+
+def _refuse_missing_file(runtime: Runtime, tx: Transaction, followed: Followed | None) -> None:
+    """A file that was moved, or a folder that is not mounted, would take its password along."""
+    if followed:
+        had_file = followed.has_file
+    else:
+        access = tx.of(Logins).known_secrets()
+        had_secret = access is not None and bool(access.password_hash or access.token_hash)
+        had_file = _has_rows_of_a_file(tx) or (had_secret and not runtime.settings.web.password)
+    if had_file:
+        raise ConfigError(
+            f"{runtime.settings.path} does not exist, but its database was run with a"
+            " configuration file. Put the file back, or go on without it with"
+            " `monitor serve --take-over`."
+        )
+
+
 def _paths(runtime: Runtime, tx: Transaction) -> list[str]:
     """What the database follows from now on, if this file may be applied to it."""
     own, followed = _stored_path(runtime), tx.of(Installation).followed()
+    if not runtime.settings.has_file:
+        _refuse_missing_file(runtime, tx, followed)
+        return [own]
     if followed is None:
         # An upgraded or restored database does not know its file, but does know its pages.
         live = [row for row in tx.subscriptions.identities() if row.active and not row.is_stored]
@@ -105,7 +134,7 @@ def _refusal(runtime: Runtime, other: str) -> ConfigError:
 
 def _is_copy_of(path: Path, runtime: Runtime) -> bool:
     try:
-        other = replace(runtime, settings=load_settings(path))
+        other = replace(runtime, file_settings=load_settings(path))
     except ConfigError:
         return False
     return _content_key(other) == _content_key(runtime)
@@ -113,7 +142,7 @@ def _is_copy_of(path: Path, runtime: Runtime) -> bool:
 
 def _content_key(runtime: Runtime) -> str:
     """Alike for two files that would make the same of the database."""
-    entries, channels = runtime.catalog.in_file.items(), runtime.settings.channels.items()
+    entries, channels = runtime.catalog.in_file.items(), runtime.file_settings.channels.items()
     parts = (
         sorted((name, one.settings_key, one.subscription.paused) for name, one in entries),
         sorted((name, target_key(one), str(one.digest), one.tags) for name, one in channels),

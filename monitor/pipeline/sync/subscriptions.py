@@ -9,7 +9,7 @@ from typing import Any
 from monitor.config.subscription import numbered
 from monitor.config.tokens import without_password
 from monitor.domain.schedule import Interval
-from monitor.pipeline.sync.channels import sync_channels
+from monitor.pipeline.sync.channels import make_way_for_file, sync_channels
 from monitor.pipeline.sync.tokens import mask_stored
 from monitor.runtime.catalog import Entry, Target
 from monitor.runtime.runtime import Runtime
@@ -29,20 +29,22 @@ def sync(runtime: Runtime) -> None:
     now = runtime.clock.now()
     with runtime.database.write() as tx:
         tx.wait_for_others()
+        moved = make_way_for_file(runtime.refreshed(tx), tx)
+        # An edit in the browser may have come since this process last looked.
+        runtime = runtime.refreshed(tx)
         # Digests read the catalog, which must not learn of a revision that may be rolled back.
-        if renamed := sync_channels(runtime, tx):
-            _follow_channels(runtime, tx, renamed)
+        follow_channels(runtime, tx, sync_channels(runtime, tx, {}) | moved)
         mask_stored(runtime, tx)
         _sync_stored(runtime, tx, now)
         _sync_file(tx, runtime.catalog.in_file, now)
         tx.of(Sites).follow_settings()
 
 
-def _follow_channels(runtime: Runtime, tx: Transaction, renamed: Mapping[str, str]) -> None:
+def follow_channels(runtime: Runtime, tx: Transaction, renamed: Mapping[str, str]) -> None:
     """Whoever renames a channel edits the file's `notify` keys, but not the stored ones."""
     for old, new in renamed.items():
         log.info("the channel %s is now %s", old, new)
-    for row in tx.of(Definitions).stored():
+    for row in tx.of(Definitions).stored() if renamed else ():
         notify = runtime.catalog.stored_entry(row).subscription.notify or ()
         if renamed.keys() & set(notify):
             keys = {**(row.keys or {}), "notify": [renamed.get(name, name) for name in notify]}

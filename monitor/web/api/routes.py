@@ -8,7 +8,16 @@ from fastapi.security import HTTPBearer
 
 from monitor.config.hints import did_you_mean
 from monitor.domain.errors import InvalidEntryError
-from monitor.web.api import changes, history, lessons, operations, research, spots, subscriptions
+from monitor.web.api import (
+    changes,
+    channels,
+    history,
+    lessons,
+    operations,
+    research,
+    spots,
+    subscriptions,
+)
 from monitor.web.errors import ErrorBody
 
 # This only describes the token. The guard has checked it.
@@ -38,5 +47,5 @@ router = APIRouter(
     },
     generate_unique_id_function=lambda route: route.name,
 )
-for part in (subscriptions, changes, history, lessons, spots, operations, research):
+for part in (subscriptions, channels, changes, history, lessons, spots, operations, research):
     router.include_router(part.router)

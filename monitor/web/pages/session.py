@@ -25,7 +25,8 @@ def login_page(request: Request, next: str = "/") -> Response:
 def log_in(request: Request, password: Annotated[str, Form()] = "", back: Back = "/") -> Response:
     t = translator_of(request)
     try:
-        if auth.login_secret(request) is None or auth.log_in(request, password):
+        if auth.login_secret(request) is None or auth.is_password(request, password):
+            auth.log_in(request)
             return go_to(back)
         status, problem, headers = 401, t.gettext("That is not the password."), {}
     except ThrottledError as error:

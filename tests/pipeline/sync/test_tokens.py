@@ -164,7 +164,7 @@ def test_an_export_leaves_out_what_stands_beside_a_reference(own, site, monkeypa
     steps = {"url": site.url("/b"), "steps": [{"goto": "/login?token=s3cr3t"}]}
     own.configure(subscriptions=[body, steps])
     with own.runtime() as runtime:
-        exported = export(runtime, own.path)
+        exported = export(runtime)
     assert list(exported.withheld.values()) == [["body"], ["steps"]]
     assert "s3cr3t" not in exported.text
 
@@ -185,7 +185,7 @@ def test_what_a_release_stored_is_masked_and_goes_on(installation, site, monkeyp
     )
     with open_runtime(ConfigFile(own.path).load(), own.clock) as runtime:
         restore(runtime, backup)
-        assert "s3cr3t" not in str(history(runtime, None, 99)) + export(runtime, own.path).text
+        assert "s3cr3t" not in str(history(runtime, None, 99)) + export(runtime).text
     site["/page"] = account(139)
     own.clock.advance(days=1, hours=2)
 
