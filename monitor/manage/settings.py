@@ -209,28 +209,33 @@ def _server(keys: Keys) -> list[object]:
 
 
 def _faults(runtime: Runtime, edit: Edit, keys: Keys, own: Settings) -> Iterator[tuple[str, str]]:
-    addresses: dict[str, str | None] = {}
+    hosts: dict[str, str | None] = {}
     if channel := own.channels.get(""):
-        url = str(keys.get("url", ""))
-        if MASK in url:
-            yield "url", "enter the whole address, in place of the mask"
-        if channel.type == "email" and runtime.settings.smtp is None:
-            yield "type", "an email channel needs a mail server; set one under Settings"
-        if channel.type != "apprise":
-            addresses["url"] = urlsplit(url.strip()).hostname
-        elif _LOCAL_FILE.search(unquote(url)):
-            yield "url", "only the configuration file may name a file or a template here"
+        url = str(keys.get("url", "")).strip()
+        yield from _channel_faults(runtime, channel.type, url)
+        hosts["url"] = None if channel.type == "apprise" else urlsplit(url).hostname
     elif own.smtp:
-        addresses["host"] = own.smtp.host
+        hosts["host"] = own.smtp.host
+    elif own.llm and not keys.keys() & {"preset", "base_url"}:
+        yield "base_url", "give the model's address, or choose a provider"
     elif own.llm:
-        addresses["base_url"] = urlsplit(own.llm.base_url.resolve().strip()).hostname
+        hosts["base_url"] = urlsplit(own.llm.base_url.resolve().strip()).hostname
         if (provider := own.llm.provider()) and provider.key_variable and not own.llm.api_key:
             yield "api_key", "is required"
-    elif edit.section == "general":
+    else:
         for key in edit.given.keys() & general_in_file(runtime).keys():
-            yield key, "is in the configuration file; edit it there"
+            yield key, "can only be set in the configuration file"
     if not runtime.settings.fetch.allow_private:
-        yield from ((key, PRIVATE_ADDRESS) for key, host in addresses.items() if _is_private(host))
+        yield from ((key, PRIVATE_ADDRESS) for key, host in hosts.items() if _is_private(host))
+
+
+def _channel_faults(runtime: Runtime, kind: str, url: str) -> Iterator[tuple[str, str]]:
+    if MASK in url:
+        yield "url", "enter the whole address, in place of the mask"
+    if kind == "email" and runtime.settings.smtp is None:
+        yield "type", "an email channel needs a mail server; set one under Settings"
+    if kind == "apprise" and _LOCAL_FILE.search(unquote(url)):
+        yield "url", "only the configuration file may name a file or a template here"
 
 
 def _is_private(host: str | None) -> bool:

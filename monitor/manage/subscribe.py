@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from monitor.config.subscription import Subscription, name_of, numbered
 from monitor.config.tokens import has_mask, masked, unmasked
@@ -23,7 +22,14 @@ from monitor.pipeline.sync.subscriptions import (
 )
 from monitor.runtime.catalog import Entry
 from monitor.runtime.runtime import Runtime
-from monitor.runtime.untrusted import Keys, as_list, checked_keys, split_credentials, unsealed_keys
+from monitor.runtime.untrusted import (
+    Keys,
+    as_list,
+    checked_keys,
+    origin,
+    split_credentials,
+    unsealed_keys,
+)
 from monitor.runtime.vault import seal, unseal
 from monitor.store.database import Transaction
 from monitor.store.removals import Removals
@@ -278,7 +284,7 @@ def _merged(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> K
     is_masked = isinstance(url, str) and url == new.get("url") and has_mask(url)
     replaced = set(given) - ({"url"} if is_masked else set())
     kept = {key: text for key, text in (before.sealed or {}).items() if key not in replaced}
-    if (kept or is_masked) and _origin(url) != _origin(old_url):
+    if (kept or is_masked) and origin(url) != origin(old_url):
         cause = "was entered for another site; enter it again, or take it away"
         raise InvalidEntryError((key, cause) for key in kept or ["url"])
     keys = unsealed_keys(before._replace(sealed=kept), partial(unseal, runtime.settings))
@@ -286,14 +292,6 @@ def _merged(runtime: Runtime, before: Definition, given: Mapping[str, Any]) -> K
     if is_masked:
         merged["url"] = unmasked(str(url), keys.get("url", ""))
     return merged
-
-
-def _origin(url: object) -> tuple[str, str] | None:
-    try:
-        parts = urlsplit(str(url).strip().lower())
-    except ValueError:
-        return None
-    return parts.scheme, parts.netloc
 
 
 def _apart_from_namesakes(runtime: Runtime, tx: Transaction, entry: Entry) -> Entry:

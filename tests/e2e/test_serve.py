@@ -33,7 +33,7 @@ def watch_and_be_told(installation, server):
             },
             subscriptions=[{"name": "prices", "url": server.url("/page"), "every": "1s"}],
         )
-        with installation.serving({"HOOK_SECRET": SECRET}) as process:
+        with installation.serving(env={"HOOK_SECRET": SECRET}) as process:
             server.wait_for("/page", 2)
             server["/page"] = page("Month mooring costs $149.")
             (request,) = server.wait_for("/hook")

@@ -64,6 +64,12 @@ class Installation:
         draft.write_text(json.dumps(self.config, indent=1, ensure_ascii=False), "utf-8")
         draft.replace(self.path)
 
+    def without_file(self):
+        """Leaves an empty folder."""
+        self.path.unlink()
+        self.config = {}
+        return self
+
     @contextmanager
     def runtime(self):
         """As a process that has just started would have it, but on the test's clock."""
@@ -115,12 +121,12 @@ class Installation:
         return done
 
     @contextmanager
-    def serving(self, env=None):
+    def serving(self, *options, env=None):
         """A real `monitor serve`. The process has its `url`, and `log()` for its output."""
         log_path = self.folder / f"serve-{time.monotonic_ns()}.log"
         with log_path.open("wb") as log:
             process = subprocess.Popen(
-                [*self.command, "serve", "--port", "0"],
+                [*self.command, "serve", "--port", "0", *options],
                 cwd=self.folder,
                 env=self._environment(env),
                 stdout=log,
@@ -140,4 +146,5 @@ class Installation:
             process.wait()
 
     def _environment(self, extra):
-        return {**os.environ, "MONITOR_CONFIG": str(self.path), **(extra or {})}
+        named = {"MONITOR_CONFIG": str(self.path)} if self.config else {}
+        return {**os.environ, **named, **(extra or {})}

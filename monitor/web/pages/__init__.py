@@ -11,6 +11,7 @@ from monitor.web.pages import (
     inbox,
     research,
     session,
+    settings,
     sites,
     subscriptions,
 )
@@ -29,6 +30,7 @@ for _section in (
     research,
     deliveries,
     session,
+    settings,
     sites,
 ):
     router.include_router(_section.router)

@@ -28,7 +28,7 @@ def troubles(request: Request, *, ask_database: bool = True) -> list[Trouble]:
 def what_is_in_use(request: Request, t: Translator) -> str:
     """While the file is broken."""
     scheduler = site_of(request).scheduler
-    file, web = scheduler.config_file, scheduler.runtime.settings.web
+    file, web = scheduler.config_file, scheduler.runtime.file_settings.web
     if file and (problem := file.problem) and problem.web == web:
         return t.gettext(
             "Its web section has been applied. For the rest, the last good settings stay in use."

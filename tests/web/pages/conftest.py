@@ -7,6 +7,7 @@ import pytest
 
 from monitor.runtime.config_file import ConfigFile
 from monitor.web.service import running_service
+from tests.support.browser import need_chromium
 from tests.support.clock import FakeClock
 from tests.support.installation import page
 
@@ -62,3 +63,32 @@ def publish(server):
         return installation.check(name)[name]
 
     return publish
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = need_chromium()
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def expect(chromium):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    return expect
+
+
+@pytest.fixture
+def tab(chromium):
+    """Any error in its console, such as a breach of the security policy, fails the test."""
+    errors = []
+    with chromium.new_context(locale="en-GB") as context:
+        tab = context.new_page()
+        tab.on("console", lambda said: said.type == "error" and errors.append(said.text))
+        tab.on("pageerror", lambda error: errors.append(error.message))
+        yield tab
+    assert errors == []

@@ -8,7 +8,6 @@ import pytest
 
 from monitor.domain.changes import ChangeUnit
 from monitor.manage.reviews import edit_review
-from tests.support.browser import need_chromium
 from tests.support.changes import brief, store_change
 from tests.support.http import Reply
 from tests.support.installation import page
@@ -18,35 +17,6 @@ PAYLOAD = (
     "\"'></textarea></title></template><script>pwned=1</script><img src=x onerror=pwned=1>"
     "<b id=pwned hx-get=/pwned hx-trigger=load>{{7*191}}"
 )
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = need_chromium()
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def expect(chromium):
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=30_000)
-    return expect
-
-
-@pytest.fixture
-def tab(chromium):
-    """Any error in its console, such as a breach of the security policy, fails the test."""
-    errors = []
-    with chromium.new_context(locale="en-GB") as context:
-        tab = context.new_page()
-        tab.on("console", lambda said: said.type == "error" and errors.append(said.text))
-        tab.on("pageerror", lambda error: errors.append(error.message))
-        yield tab
-    assert errors == []
 
 
 def notices(boats, price, visitors):
