@@ -205,7 +205,9 @@ def _with_kept(before: Stored, given: Keys) -> Keys:
 def _server(keys: Keys) -> list[object]:
     if url := keys.get("url") or keys.get("base_url"):
         return [str(keys.get("type")).lower(), origin(url)]
-    return [str(keys.get(key)).lower() for key in ("type", "preset", "host", "port", "security")]
+    return [
+        str(keys.get(key) or "").lower() for key in ("type", "preset", "host", "port", "security")
+    ]
 
 
 def _faults(runtime: Runtime, edit: Edit, keys: Keys, own: Settings) -> Iterator[tuple[str, str]]:

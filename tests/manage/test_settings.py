@@ -114,7 +114,7 @@ def test_every_kind_of_connection_passes_the_guard(own, server):
         for kind, keys in channels.items():
             save(own, "channel", name=kind, type=kind, **keys)
         for scheme in ("json", "post", "rsyslog"):
-            url = f"{scheme}://127.0.0.1:{server.port}/hook"
+            url = f"{scheme}://127.0.0.1:{server.port}"
             save(own, "channel", name=scheme, type="apprise", url=url)
         own.configure(fetch={})
         with own.runtime() as runtime:
@@ -123,7 +123,7 @@ def test_every_kind_of_connection_passes_the_guard(own, server):
                     send_test_message(runtime.settings, name, own.clock)
             with pytest.raises(MonitorError, match="serve --allow-private"):
                 settings.try_model(runtime, runtime.settings)
-        assert (mail.mails, model.calls, server.received("/hook")) == ([], [], [])
+        assert (mail.mails, model.calls, server.requests) == ([], [], [])
 
     assert "serve --allow-private" in refused(own, "smtp", host="localhost")["host"]
     assert "url" in refused(own, "channel", name="a", type="slack", url=server.url())

@@ -60,11 +60,12 @@ class MailServer:
                 auth_require_tls=security == "starttls",
             )
 
-        self._listener = self._loop.run_until_complete(
-            self._loop.create_server(
-                session, "127.0.0.1", port, ssl=context if security == "tls" else None
-            )
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        listening = self._loop.create_server(
+            session, "127.0.0.1", port, ssl=context if security == "tls" else None
         )
+        self._listener = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
         self.port = self._listener.sockets[0].getsockname()[1]
         self.settings = {
             "host": "127.0.0.1",
@@ -72,8 +73,6 @@ class MailServer:
             "security": security,
             "from": "monitor@example.test",
         }
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
 
     def _certify(self, name):
         import trustme
