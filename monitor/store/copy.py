@@ -40,7 +40,9 @@ def copy_database(source: Database, target: Database) -> dict[str, int]:
         if target.is_sqlite:
             writer.exec_driver_sql("BEGIN IMMEDIATE")
         for table in (tables.subscriptions, tables.channels, tables.settings):
-            if writer.scalar(select(func.count()).select_from(table)):
+            # A backup of an older schema lacks the last.
+            is_there = inspect(writer).has_table(table.name)
+            if is_there and writer.scalar(select(func.count()).select_from(table)):
                 raise UsageError("the target database is not empty")
         writer.execute(tables.installation.delete())
         return {

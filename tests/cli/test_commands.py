@@ -109,7 +109,7 @@ def test_validate_covers_subscriptions_added_on_the_web(monitor, sqlite_installa
     own.configure(channels={})
     assert monitor("validate").out.splitlines()[1:] == [
         "The database holds 1 more subscription, added on the web.",
-        "Note: fuel notifies ops, which is not a channel of this file.",
+        "Note: fuel notifies ops, which is not a channel.",
     ]
 
 
@@ -212,7 +212,7 @@ def test_summarize_uses_and_meters_the_configured_model(monitor, sqlite_installa
         (["deliveries", "7", "--retry"], "no delivery 7"),
         (["digest", "--preview", "no/such/folder.html"], "cannot write"),
         (["backup", "no/such/folder.db"], "cannot write"),
-        (["serve", "--host", "0.0.0.0"], "web.password"),
+        (["password"], "at least 8"),
     ],
 )
 def test_a_mistake_gets_a_message_and_status_2(monitor, changed, args, message):

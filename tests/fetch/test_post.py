@@ -9,7 +9,7 @@ from tests.support.http import Reply
 
 
 def send(url, timeout=20):
-    return post(url, content=b"{}", headers={"Webhook-Id": "1"}, timeout=timeout)
+    return post(url, content=b"{}", headers={"Webhook-Id": "1"}, timeout=timeout, public_only=False)
 
 
 def test_any_status_is_a_reply(server):

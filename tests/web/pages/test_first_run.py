@@ -51,6 +51,7 @@ def test_from_an_empty_folder_to_a_change_by_email_and_webhook_and_after_a_resta
             press("Save")
 
             press("Webhook", "link")
+            expect(tab.get_by_label("Webhook address")).to_be_focused()
             tab.keyboard.type(server.url("/hook/s3cr3t"))
             tab.keyboard.press("Enter")
             expect(tab.get_by_role("button", name="Send a test: Webhook")).to_be_focused()

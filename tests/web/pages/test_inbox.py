@@ -65,7 +65,7 @@ def test_changes_are_filtered_paged_and_marked(installation, changes):
             own.model_copy(update={"tags": ("all",)}) for own in runtime.settings.subscriptions
         ]
         later = replace(
-            runtime, settings=runtime.settings.model_copy(update={"subscriptions": retagged})
+            runtime, file_settings=runtime.settings.model_copy(update={"subscriptions": retagged})
         )
         assert listed(later, tag="all") == changes[::-1]
 
