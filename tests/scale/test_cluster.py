@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from monitor.manage.settings import Edit, save
 from tests.durability.audit import audit
 from tests.scale.redis_server import PASSWORD
 from tests.support.http import Reply
@@ -183,3 +184,21 @@ def test_a_busy_worker_leaves_messages_for_others(harbour, redis):
             eventually(lambda: has_baselines(harbour, 1))
         trap.released.set()
         eventually(lambda: has_baselines(harbour, 2))
+
+
+def test_a_running_worker_takes_up_what_is_set_in_the_browser(harbour):
+    server, fetch = harbour.server, {"per_host_delay": "0s", "allow_private": True}
+    harbour.watch("news", channels=["daily"], llm=None, lease="10s", fetch=fetch)
+    server["/edited"] = {}
+    with harbour.serve(), working(harbour), harbour.installation.runtime() as runtime:
+        server.wait_for("/pages/news", 2)
+        hook = Edit("channel", {"name": "ops", "type": "webhook", "url": server.url("/hook")})
+        channel_id = save(runtime, Edit("llm", harbour.model.settings()), hook)
+        harbour.publish("news")
+        (first,) = server.wait_for("/hook")
+        eventually(lambda: harbour.rows("deliveries")[0].state == "sent")
+        save(runtime, Edit("channel", {"name": "pager", "url": server.url("/edited")}, channel_id))
+        harbour.publish("news")
+        server.wait_for("/edited")
+    assert "Model headline" in first.json()["data"]["summary"]["key_points"]
+    assert len(server.received("/hook")) == 1

@@ -4,6 +4,7 @@ It holds a baseline, one change that is still owed to a webhook, and its pending
 """
 
 import gzip
+import re
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,7 @@ def test_a_change_of_schema_0006_opens_everywhere_and_is_found(installation):
             "/subscriptions/1",
             "/feed.atom",
         ):
-            assert headline in client.get(path).text, path
+            assert headline in re.sub("</?mark>", "", client.get(path).text), path
         assert "<ins>$149</ins>" in client.get("/changes/1?point=1").text
         (found,) = client.get("/api/v1/changes?q=199&min_importance=medium").json()["items"]
         opened = client.get("/api/v1/changes/1").json()
