@@ -47,6 +47,7 @@ def admit(request: Request) -> bool:
     if auth.login_secret(request) is None:
         if set_up.opens(path):
             return writes
+        request.state.awaits_set_up = True
         set_up.announce(origins.public_url(request))
         raise HTTPException(
             403, "this service has no password yet; open the set-up link that is in its log"

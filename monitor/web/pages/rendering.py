@@ -163,7 +163,8 @@ def error_page(request: Request, status: int, message: str) -> Response:
     if is_partial(request):
         return PlainTextResponse(text.sentence(translator_of(request), message), status)
     troubles = partial(banners.troubles, request, ask_database=status < 500)
-    html = fragment(request, "error.html", code=status, message=message, troubles=troubles)
+    template = "closed.html" if getattr(request.state, "awaits_set_up", False) else "error.html"
+    html = fragment(request, template, code=status, message=message, troubles=troubles)
     return HTMLResponse(html, status)
 
 

@@ -99,7 +99,7 @@ _OWN_FIELDS = {
         ),
     ),
 }
-_ZONE = Field("timezone", N_("Time zone"), example="Asia/Shanghai")
+_ZONE = Field("timezone", N_("Time zone"))
 _ANY_CHANNEL = (
     Field("name", N_("Name"), is_required=True),
     Field(

@@ -1,7 +1,6 @@
 """Channels, the mail server, the model and the general settings."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -36,6 +35,7 @@ def channels_page(request: Request, runtime: CurrentRuntime, saved: OptionalId =
         channels=settings.list_channels(runtime),
         kinds=fields.CHANNEL_NAMES,
         saved=saved,
+        own_url=None if runtime.settings.web.public_url else str(request.base_url).rstrip("/"),
     )
 
 
@@ -76,18 +76,23 @@ def edit_channel(
 
     def test(edited: Settings) -> None:
         name = " ".join(typed.get("name", shown.name if shown else "").split())
-        send_test_message(edited, name, runtime.clock)
+        send_test_message(_for_reader(request, edited), name, runtime.clock)
         if edited is runtime.settings:
             clear_channel_trouble(runtime, name)
 
     return _act(request, form, typed, edits, test, Edit("channel", {}, id), "/settings")
 
 
+def _for_reader(request: Request, edited: Settings) -> Settings:
+    """A test is about no page, whose language it could follow."""
+    language = edited.language or translator_of(request).language
+    return edited.model_copy(update={"language": language})
+
+
 def _channel_form(runtime: Runtime, kind: str, shown: Shown | None) -> Form:
     """The first email channel brings its mail server along."""
     mail = fields.MAIL if kind == "email" and runtime.settings.smtp is None else ()
     context = {"kind": kind, "kinds": fields.CHANNEL_NAMES, "mail_fields": mail}
-    context |= {"zone": runtime.settings.zone.key}
     return Form("settings/channel.html", (*fields.CHANNELS[kind], *mail), shown, context)
 
 
@@ -105,7 +110,7 @@ def edit_mail(request: Request, runtime: CurrentRuntime, typed: Typed) -> Respon
         return [Edit("smtp", given)] if given or not form.shown else []
 
     def test(edited: Settings) -> None:
-        settings.try_mail_server(runtime, edited, typed.get("to", ""))
+        settings.try_mail_server(runtime, _for_reader(request, edited), typed.get("to", ""))
 
     return _act(request, form, typed, edits, test, Edit("smtp", {}), "/settings/mail")
 
@@ -166,11 +171,10 @@ def edit_general(request: Request, runtime: CurrentRuntime, typed: Typed) -> Res
 
 
 def _general_form(runtime: Runtime) -> Form:
-    locked, zone = settings.general_in_file(runtime), runtime.settings.zone.key
-    shown = [replace(one, example=zone) if one.key == "timezone" else one for one in fields.GENERAL]
+    locked = settings.general_in_file(runtime)
     return Form(
         "settings/general.html",
-        tuple(one for one in shown if one.key not in locked),
+        tuple(one for one in fields.GENERAL if one.key not in locked),
         settings.one_section(runtime, "general"),
         {"locked": Shown(locked), "locked_fields": fields.GENERAL},
     )
