@@ -136,7 +136,9 @@ def test_an_answer_is_shown_as_it_comes(serve, sqlite_installation, server, publ
     tab.get_by_role("button", name="Investigate").click()
     expect(tab.locator(".answer")).to_have_text("A night costs $25 [1].")
     expect(tab.locator(".step").first).to_have_text(f"Look it up. {PAYLOAD}")
-    found = tab.locator("details.step", has_text="Searching the history night").locator("blockquote")
+    found = tab.locator("details.step", has_text="Searching the history night").locator(
+        "blockquote"
+    )
     expect(found.first.locator(".name")).to_contain_text("quay")
     expect(found.first.locator("p")).to_contain_text("$25")
     expect(tab.locator("div.step .problem")).to_be_visible()
