@@ -26,7 +26,7 @@ def restore(file: Path, config: Config = None) -> None:
     from monitor.manage import backups
     from monitor.runtime.runtime import open_runtime
 
-    with open_runtime(config_file(config).load()) as runtime:
+    with open_runtime(config_file(config, starts_afresh=True).load()) as runtime:
         rows = backups.restore(runtime, file)
     subscriptions = counted(rows["subscriptions"], "subscription")
     say(f"Restored {subscriptions} and {counted(rows['changes'], 'change')}.")

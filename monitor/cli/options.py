@@ -50,7 +50,7 @@ Exclude = Annotated[list[str] | None, typer.Option(help="Leave this part out.")]
 def config_file(
     option: Path | None, *, starts_afresh: bool = False, allow_private: bool = False
 ) -> "ConfigFile":
-    """Only `serve` starts without a file. Other commands can then use the database that it made.
+    """Only `serve` and `restore` start without a file. Other commands can then use the database.
 
     A file that was named must exist, except in a container, whose image names one.
     """
@@ -109,7 +109,7 @@ def opened_to_run(option: Path | None, *, take_over: bool = False) -> Iterator["
 
     with open_runtime(settings) as runtime:
         follow_file(runtime, take_over=take_over)
-        yield runtime
+        yield runtime.refreshed()
 
 
 @contextmanager

@@ -25,13 +25,15 @@ from monitor.domain.summary import Importance
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*")
 # One entry of a list of mailboxes; a quoted name may hold a separator.
 _MAILBOX = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^,;，；、\r\n])+')
+# The parser calls itself for each comment within a comment.
+_MOST_COMMENTS = 20
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _OWN_HEADERS = ("content-length", "webhook-id", "webhook-signature", "webhook-timestamp")
 
 
 def split_mailbox(mailbox: str) -> tuple[str, str]:
     """`Ada <ada@example.com>` as its name and its address."""
-    parsed = getaddresses([mailbox])
+    parsed = getaddresses([mailbox]) if mailbox.count("(") <= _MOST_COMMENTS else []
     name, address = parsed[0] if len(parsed) == 1 else ("", "")
     # The parser drops spaces, which would turn a typo into another person's address.
     if not _ADDRESS.fullmatch(address) or address not in mailbox or not mailbox.isprintable():
@@ -133,6 +135,8 @@ def _template(source: str) -> str:
         Environment().compile(source)
     except TemplateSyntaxError as error:
         raise ValueError(f"line {error.lineno} of the template: {error.message}") from None
+    except (RecursionError, SyntaxError):
+        raise ValueError("the template is nested too deeply") from None
     return source
 
 

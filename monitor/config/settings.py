@@ -2,11 +2,12 @@
 
 import os
 import re
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -65,6 +66,16 @@ class WebSettings(Section):
         if secret is not None and not resolved(secret).strip():
             raise ValueError("is empty; give it a value, or leave the key out")
         return secret
+
+    @field_validator("public_url")
+    @classmethod
+    def _can_be_asked_for(cls, url: EnvText | None) -> EnvText | None:
+        """Every request's Host header is compared with it."""
+        host = urlsplit(resolved(url or "")).hostname or ""
+        with suppress(UnicodeError):
+            if re.fullmatch(rb"[\w.:%-]*", host.encode("idna")):
+                return url
+        raise ValueError("the URL has no valid host")
 
 
 class SearchSettings(Section):

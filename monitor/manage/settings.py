@@ -168,6 +168,7 @@ def _edited(runtime: Runtime, edit: Edit) -> Stored:
     if problem := unstorable(given):
         raise InvalidEntryError([("", problem)])
     name = _name(runtime, before, given) if edit.section == "channel" else ""
+    given = {key: _as_text(value) for key, value in given.items()}
     keys = _with_kept(before, given) if before else given
     keys = {key: value for key, value in keys.items() if value is not None}
     own = meaning(edit.section, keys)
@@ -177,6 +178,13 @@ def _edited(runtime: Runtime, edit: Edit) -> Stored:
         keys["type"] = own.channels[""].type
     shown, secrets = _split(keys)
     return Stored(0, edit.section, name, shown, tuple(secrets), secrets)
+
+
+def _as_text(value: Any) -> Any:
+    """As a form would give it: a number is text, and a blank is no value."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    return value.strip() or None if isinstance(value, str) else value
 
 
 def _name(runtime: Runtime, before: Stored | None, given: Keys) -> str:

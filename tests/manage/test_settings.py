@@ -191,6 +191,26 @@ def test_the_file_decides_what_it_sets(own, server):
     assert list(refused(own, "general", timezone="Asia/Shanghai")) == ["timezone"]
 
 
+def test_a_channel_whose_name_the_file_takes_keeps_what_it_is_owed(installation, server):
+    own, hook = installation, {"type": "webhook", "digest": "08:00"}
+    own.configure(fetch=PRIVATE, subscriptions=[server.url()])
+    server["/mine"] = server["/theirs"] = "ok"
+    save(own, "channel", name="ops", url=server.url("/mine"), **hook)
+    for price in (199, 149):
+        server["/"] = page(f"Month mooring costs ${price}.")
+        own.check()
+    with own.runtime() as runtime, runtime.database.write() as tx:
+        tx.channels.set_opted_out("ops", "ada@example.test", True)
+
+    own.configure(channels={"ops": hook | {"url": server.url("/theirs")}})
+    own.clock.advance(days=1)
+    own.check()
+
+    assert (len(server.received("/mine")), server.received("/theirs")) == (1, [])
+    with own.runtime() as runtime, runtime.database.read() as tx:
+        assert tx.channels.opted_out("ops (2)") == {"ada@example.test"}
+
+
 def test_an_export_has_every_channel_and_loads_once_its_secrets_are_given(own, monkeypatch):
     monkeypatch.setenv("TOKEN", "s3cr3t-0")
     hook = {"type": "webhook", "url": "https://a.test/s3cr3t-1"}

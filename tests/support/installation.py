@@ -75,7 +75,7 @@ class Installation:
         """As a process that has just started would have it, but on the test's clock."""
         with open_runtime(ConfigFile(self.path).load(), self.clock) as runtime:
             follow_file(runtime)
-            yield runtime
+            yield runtime.refreshed()
 
     def database(self):
         """Opens the database and changes nothing in it."""

@@ -39,7 +39,19 @@ def make_way_for_file(runtime: Runtime, tx: Transaction) -> dict[str, str]:
             moved[one.name] = numbered(one.name, {*runtime.settings.channels, *moved.values()})
             log.warning("the file has taken the name of the channel %s", one.name)
             settings.update(one.id, name=moved[one.name])
+            _move_aside(runtime, tx, one.name, moved[one.name])
     return moved
+
+
+def _move_aside(runtime: Runtime, tx: Transaction, old: str, new: str) -> None:
+    """With its messages and opt-outs, which would otherwise pass to the file's channel."""
+    known = tx.channels.all()
+    if old in known:
+        if new not in known:
+            tx.channels.add(new, runtime.clock.now())
+        tx.channels.rename(old, new)
+        tx.channels.update(new, target_key=known[old].target_key, renamed_to=None)
+        tx.channels.forward(old, new)
 
 
 def _receiver(channel: ChannelSettings) -> object:

@@ -61,6 +61,29 @@ def test_a_form_keeps_what_was_typed_and_what_it_does_not_show(open_site, server
     )
 
 
+def test_odd_values_are_refused_or_leave_the_pages_whole(open_site, server):
+    site = open_site(web={})
+    browser, server["/hook"] = site.client(), "ok"
+    hook = {"name": "ops", "type": "webhook", "url": server.url("/hook")}
+    for keys in (
+        hook | {"template": "{{" + "(" * 3000},
+        hook | {"template": "{% for a in b %}" * 30 + "{% endfor %}" * 30},
+        hook | {"type": "telegram", "token": " ", "chat_id": 1},
+        {"name": "ops", "type": "email", "to": "(" * 3000},
+    ):
+        assert browser.post("/api/v1/channels", json=keys).status_code == 422
+    assert (
+        "no valid host" in send_form(browser, "/settings/general", public_url="http://监..a").text
+    )
+
+    made = browser.post("/api/v1/channels", json=hook | {"tags": 2026, "send_empty": True}).json()
+    listing = browser.get("/settings")
+    assert listing.status_code == 200 and "2026" in listing.text
+    button = {"csrf": re.search(r'name="csrf" value="(\w+)"', listing.text)[1], "action": "test"}
+    tried = browser.post(f"/settings/channel?id={made['id']}", data=button).text
+    assert "The test was sent" in tried and "Press Save" not in tried
+
+
 def test_the_models_test_gives_the_cause_and_saves_nothing(open_site, server):
     site = open_site(web={})
     browser, model = site.client(), ScriptedModel(server, lambda call: {"ok": True})

@@ -218,8 +218,11 @@ def _text(field: Field, value: Any) -> str:
 def edits_in(fields: tuple[Field, ...], shown: Shown | None, typed: Mapping[str, str]) -> Keys:
     """Only what was changed, so that what a form cannot spell stays as it is."""
     before, given = texts_of(fields, shown), {}
+    # A box without a tick is not sent. Nor is any other field, by a button that stands alone.
+    has_fields = bool(before.keys() & typed.keys())
     for field in fields:
-        text = typed.get(field.key, "" if field.kind == "tick" else before[field.key])
+        is_unticked = field.kind == "tick" and has_fields
+        text = typed.get(field.key, "" if is_unticked else before[field.key])
         if (text := text.replace("\r\n", "\n").strip()) != before[field.key].strip():
             given[field.key] = _value(field, text) or None
         elif typed.get(f"remove_{field.key}"):

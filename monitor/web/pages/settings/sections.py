@@ -35,6 +35,7 @@ def channels_page(request: Request, runtime: CurrentRuntime, saved: OptionalId =
         channels=settings.list_channels(runtime),
         kinds=fields.CHANNEL_NAMES,
         saved=saved,
+        outcome=None,
         own_url=None if runtime.settings.web.public_url else str(request.base_url).rstrip("/"),
     )
 
@@ -75,7 +76,7 @@ def edit_channel(
         return found
 
     def test(edited: Settings) -> None:
-        name = " ".join(typed.get("name", shown.name if shown else "").split())
+        name = " ".join(typed.get("name", "").split()) or (shown.name if shown else "")
         send_test_message(_for_reader(request, edited), name, runtime.clock)
         if edited is runtime.settings:
             clear_channel_trouble(runtime, name)
