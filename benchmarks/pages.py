@@ -125,6 +125,8 @@ def main():
         "the same, one subscription": f"/?sort=importance&subscription={given.subscriptions // 2}",
         "API, by importance": "/api/v1/changes?sort=importance",
         "inbox, last week": "/?since=7d",
+        "inbox, since long ago": "/?since=51d",
+        "inbox, until last week": "/?until=7d",
         "inbox, a month ago": "/?since=40d&until=30d",
         "inbox, flagged": "/?flagged=1",
         "inbox, not reviewed": "/?reviewed=no",

@@ -14,6 +14,7 @@ def upgrade() -> None:
     _add_troubles()
     _add_removals()
     _index_names_and_whole_words()
+    _index_ids_by_time()
 
 
 def _add_settings() -> None:
@@ -71,3 +72,9 @@ def _index_names_and_whole_words() -> None:
         )
         op.execute(f"CREATE TRIGGER queue_renamed {event} EXECUTE FUNCTION queue_renamed()")
     op.execute(f"{queue} ORDER BY id")
+
+
+def _index_ids_by_time() -> None:
+    """So that PostgreSQL finds the ids of a span of dates without reading the changes."""
+    op.drop_index("ix_changes_detected_at", "changes")
+    op.create_index("ix_changes_time", "changes", ["detected_at", "id"])

@@ -175,7 +175,7 @@ snapshots = table(
 changes = table(
     "changes",
     link("subscription_id", "subscriptions"),
-    Column("detected_at", UtcTime, nullable=False, index=True),
+    Column("detected_at", UtcTime, nullable=False),
     link("old_snapshot_id", "snapshots", nullable=True, ondelete="SET NULL"),
     link("new_snapshot_id", "snapshots", nullable=True, ondelete="SET NULL"),
     *_owed_work(),
@@ -189,6 +189,7 @@ changes = table(
     Column("same_as", Id, index=True),
     Column("includes", Id, index=True),
     Column("shared", Json),
+    Index("ix_changes_time", "detected_at", "id"),
 )
 
 
