@@ -62,6 +62,8 @@ class SubscriptionFailing:
     error: str
     failures: int
     stale: bool = False
+    subscription_id: int = 0
+    """0 in what an earlier release stored."""
     type: Literal["subscription.failing"] = "subscription.failing"
 
 
@@ -70,6 +72,7 @@ class SubscriptionRecovered:
     source: Source
     at: datetime
     since: datetime
+    subscription_id: int = 0
     type: Literal["subscription.recovered"] = "subscription.recovered"
 
 
@@ -114,6 +117,7 @@ class FullSite:
     source: Source
     max_pages: int
     waiting: int
+    subscription_id: int = 0
 
 
 @dataclass(frozen=True, slots=True)

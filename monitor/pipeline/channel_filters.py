@@ -37,9 +37,10 @@ def event_for(channel: BaseChannel, event: Event) -> Event | None:
     """None if the filters leave nothing to say. Health alerts always pass."""
     if isinstance(event, ChangeDetected):
         return change_for(channel, event)
-    if isinstance(event, DigestReady) and (event.changes or event.held_back):
+    if isinstance(event, DigestReady):
+        # Its subscriptions may also have been deleted while it waited.
         digest = digest_for(channel, event)
-        has_news = digest.changes or digest.held_back or digest.failing or digest.doubts
+        has_news = digest.changes or digest.held_back or digest.failing or digest.doubt_count
         return digest if has_news or channel.send_empty else None
     return event
 

@@ -161,4 +161,4 @@ def _full_sites(tx: Transaction, entries: Mapping[str, Entry]) -> Iterator[FullS
     for site in sites:
         entry = entries[site.name]
         if waiting := counts[site.id]["waiting"]:
-            yield FullSite(entry.source(None), entry.subscription.max_pages, waiting)
+            yield FullSite(entry.source(None), entry.subscription.max_pages, waiting, site.id)

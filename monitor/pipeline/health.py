@@ -1,6 +1,7 @@
 """When the channels are told that a subscription is failing, stale, or well again."""
 
 from datetime import datetime
+from functools import partial
 
 from monitor.domain.events import SubscriptionFailing, SubscriptionRecovered
 from monitor.domain.schedule import format_duration
@@ -39,13 +40,12 @@ def alert_for(
 
 
 def failing_event(state: SubscriptionState, entry: Entry, now: datetime) -> SubscriptionFailing:
-    source = entry.source(state.title)
+    event = partial(SubscriptionFailing, entry.source(state.title), now, subscription_id=state.id)
     if state.alert == "stale":
         limit = entry.subscription.stale_after
         error = f"no change within {format_duration(limit)}" if limit else "no change"
-        return SubscriptionFailing(source, now, state.changed_at or now, error, 0, stale=True)
-    since = state.failing_since or now
-    return SubscriptionFailing(source, now, since, state.error or "", state.failures)
+        return event(state.changed_at or now, error, 0, stale=True)
+    return event(state.failing_since or now, state.error or "", state.failures)
 
 
 def health_event(
@@ -56,4 +56,4 @@ def health_event(
     if after.alert is not None:
         return failing_event(after, entry, now)
     since = before.failing_since if before.alert == "failing" else before.changed_at
-    return SubscriptionRecovered(entry.source(after.title), now, since or now)
+    return SubscriptionRecovered(entry.source(after.title), now, since or now, after.id)

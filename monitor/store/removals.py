@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, select
+from sqlalchemy import ColumnElement, Select, Table, bindparam, select
 
 from monitor.store.repository import Repository, batches
-from monitor.store.subscriptions import IS_OWN, READ_AFRESH, Definitions
+from monitor.store.subscriptions import READ_AFRESH, Definitions
 from monitor.store.tables import (
     browser_sessions,
     changes,
@@ -14,7 +14,6 @@ from monitor.store.tables import (
     messages,
     metadata,
     model_calls,
-    outages,
     subscriptions,
 )
 
@@ -50,7 +49,7 @@ class Removals(Repository):
             alerts, query = [], select(m.id, m.event).where(m.id.in_(some))
             for row_id, event in self._connection.execute(query).all():
                 if "source" in event:
-                    alerts += [row_id] if is_theirs(event["source"]) else []
+                    alerts += [row_id] if is_theirs(event) else []
                 elif (rest := _digest_without(event, is_theirs)) != event:
                     self._connection.execute(
                         messages.update().where(m.id == row_id), {"event": rest}
@@ -58,19 +57,21 @@ class Removals(Repository):
             self._connection.execute(messages.delete().where(m.id.in_(alerts)))
 
     def _recognizer(self, ids: Sequence[int]) -> Callable[[dict[str, Any]], bool]:
-        """A message has no id, only the name and address that were in use when it was made."""
-        doomed = set(ids)
-        rows = self._connection.execute(select(_c.id, _c.name, _c.url).where(IS_OWN)).all()
-        moves = select(outages.c.subscription_id, outages.c.former_url)
-        moved = self._connection.execute(moves.where(outages.c.former_url.is_not(None))).all()
-        addresses = [*((row.id, row.url) for row in rows), *moved]
-        theirs = {url for row_id, url in addresses if row_id in doomed}
-        shared = {"", *(url for row_id, url in addresses if row_id not in doomed)}
-        names = {row.name for row in rows if row.id in doomed}
+        """Of an alert, or a digest's line. Names and addresses can pass from one to another."""
+        query = select(_c.id, _c.name, _c.url)
+        found = (query.where(_c.id.in_(_with_pages(some))) for some in batches(ids))
+        rows = [row for some in found for row in self._connection.execute(some)]
+        doomed, known_as = {row.id for row in rows}, {(row.name, row.url) for row in rows}
+        owner = select(changes.c.subscription_id).where(changes.c.id == bindparam("change_id"))
 
-        def is_theirs(source: dict[str, Any]) -> bool:
-            url = source.get("site") or source["url"]
-            return url in theirs and (url not in shared or source["name"] in names)
+        def is_theirs(line: dict[str, Any]) -> bool:
+            row_id = line.get("subscription_id")
+            if "change_id" in line:
+                row_id = self._connection.scalar(owner, {"change_id": line["change_id"]})
+            if row_id:
+                return row_id in doomed
+            # An earlier release stored no id, or the change has been pruned.
+            return (line["source"]["name"], line["source"]["url"]) in known_as
 
         return is_theirs
 
@@ -123,7 +124,7 @@ def _digest_without(
     event: dict[str, Any], is_theirs: Callable[[dict[str, Any]], bool]
 ) -> dict[str, Any]:
     rest: dict[str, Any] = event | {
-        key: [line for line in event[key] if not is_theirs(line["source"])]
+        key: [line for line in event[key] if not is_theirs(line)]
         for key in _DIGEST_LISTS
         if key in event
     }

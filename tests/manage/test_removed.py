@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 from monitor.domain.errors import ConflictError, InvalidEntryError
 from monitor.history.search import update_index
 from monitor.manage import outcome, removed, subscribe
+from monitor.pipeline.deliver import deliver
 from monitor.pipeline.digest import compose_now
 from monitor.store import removals
 from monitor.store.tables import changes, index_of, messages, metadata, page_texts
@@ -111,3 +112,31 @@ def test_deleting_leaves_no_row_of_it_and_every_row_of_another(installation, ser
     publish(30)
     told = json.dumps([one.json() for one in server.received("/hook")[-2:]])
     assert "$30" in told and "oomed" not in told
+
+
+def test_an_alert_goes_with_its_subscription_whoever_has_its_name_now(sqlite_installation, server):
+    hook = {"type": "webhook", "url": server.url("/hook")}
+    sqlite_installation.configure(fetch=OPEN, alert_after=1, channels={"now": hook})
+    with sqlite_installation.runtime() as runtime:
+        ids = [subscribe.create(runtime, {"name": n, "url": server.url()}).id for n in "ab"]
+        sqlite_installation.check()
+        for row_id, name in [(ids[0], "c"), (ids[1], "a")]:
+            subscribe.update(runtime, row_id, {"name": name})
+        subscribe.remove(runtime, ids[1:])
+        removed.delete(runtime, ids[1:])
+        with runtime.database.read() as tx:
+            assert [one.subject for one in tx.deliveries.latest(None)] == ["a"]
+
+
+def test_a_digest_with_nothing_left_in_it_is_not_sent(sqlite_installation, server):
+    daily = {"type": "webhook", "url": server.url("/hook"), "digest": "08:00"}
+    sqlite_installation.configure(fetch=OPEN, channels={"daily": daily})
+    with sqlite_installation.runtime() as runtime:
+        ids = [subscribe.create(runtime, {"url": server.url()}).id]
+        for price in (19, 25):
+            server["/"] = page(f"A night costs ${price}.")
+            sqlite_installation.check()
+        assert compose_now(runtime, "daily").changes
+        subscribe.remove(runtime, ids)
+        removed.delete(runtime, ids)
+        assert deliver(runtime, 1).outcome == "cancelled"
