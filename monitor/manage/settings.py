@@ -23,6 +23,7 @@ from monitor.runtime.untrusted import Keys, origin, unstorable
 from monitor.runtime.vault import seal
 from monitor.store.database import Transaction
 from monitor.store.settings import Section, StoredSettings
+from monitor.store.troubles import Troubles
 
 # A channel's address is its key, at most services.
 SECRET_KEYS = ("url", "secret", "headers", "token", "password", "api_key")
@@ -101,6 +102,7 @@ def save(runtime: Runtime, *edits: Edit) -> int:
             else:
                 row_id = settings.add(edit.section, **values)
             mended |= {after.name, *(_email_channels(runtime) if edit.section == "smtp" else ())}
+            _end_troubles(runtime, tx, edit, before)
         runtime = _follow(runtime, tx, renamed)
         for name in mended & runtime.settings.channels.keys():
             tx.deliveries.wake(name, runtime.clock.now())
@@ -137,6 +139,17 @@ def try_model(runtime: Runtime, settings: Settings) -> None:
     if (gateway := open_gateway(settings, runtime.clock)) is None:
         raise UsageError("no model is set")
     gateway.probe()
+
+
+def _end_troubles(runtime: Runtime, tx: Transaction, edit: Edit, before: Stored | None) -> None:
+    """A banner must not blame a key that has been replaced. The next failure brings it back."""
+    if edit.section == "llm":
+        tx.of(Troubles).end_for_models()
+    elif edit.section == "smtp":
+        for name in _email_channels(runtime):
+            tx.of(Troubles).end_for_channel(name)
+    elif before and edit.given.keys() & SECRET_KEYS:
+        tx.of(Troubles).end_for_channel(before.name)
 
 
 def _follow(runtime: Runtime, tx: Transaction, renamed: Mapping[str, str]) -> Runtime:

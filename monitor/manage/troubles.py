@@ -45,8 +45,7 @@ def clear_channel_trouble(runtime: Runtime, name: str) -> None:
 def clear_model_trouble(runtime: Runtime) -> None:
     """For when the model, and its fallback if it has one, have passed a test."""
     with runtime.database.write() as tx:
-        for target in _models(runtime):
-            tx.of(Troubles).end(target)
+        tx.of(Troubles).end_for_models()
 
 
 def _in_use(runtime: Runtime, tx: Transaction) -> Iterator[Failure]:

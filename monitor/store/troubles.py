@@ -52,6 +52,9 @@ class Troubles(Repository):
     def end_for_channel(self, name: str) -> None:
         self._connection.execute(troubles.delete().where(_c.kind == "channel", _c.name == name))
 
+    def end_for_models(self) -> None:
+        self._connection.execute(troubles.delete().where(_c.kind == "model"))
+
     def recent(self, now: datetime) -> list[Failure]:
         """The one that began first comes first."""
         query = select(*(_c[name] for name in Target._fields), _c.since, _c.cause)

@@ -7,10 +7,13 @@ from datetime import timedelta
 import pytest
 
 from monitor.manage.channels import revive
+from monitor.manage.settings import Edit, save
 from monitor.manage.troubles import clear_channel_trouble, clear_model_trouble, current_troubles
 from monitor.manage.waiting import Wait, why_waiting
-from monitor.pipeline.deliver import deliver
+from monitor.pipeline.deliver import deliver, receiver_of
+from monitor.runtime.budget import model_target
 from monitor.store.leases import Work
+from monitor.store.troubles import Troubles
 from tests.support.http import Reply
 from tests.support.installation import eventually
 from tests.support.mail import MailServer
@@ -77,6 +80,24 @@ def test_trouble_does_not_outlive_its_cause(sqlite_installation, server, hook, c
     else:
         clock.sleep(timedelta(days=8, seconds=1).total_seconds())
     assert troubles(installation) == []
+
+
+def test_a_new_key_ends_the_trouble_but_a_new_filter_does_not(sqlite_installation, server, hook):
+    sqlite_installation.configure(fetch={"allow_private": True})
+    model = {"base_url": server.url(), "model": "m"}
+    with sqlite_installation.runtime() as runtime:
+        ops = save(runtime, Edit("llm", model), Edit("channel", {**hook, "name": "ops"}))
+    with sqlite_installation.runtime() as runtime:
+        with runtime.database.write() as tx:
+            for target in (
+                receiver_of(runtime.settings, "ops", None),
+                model_target(runtime.settings.llm),
+            ):
+                tx.of(Troubles).note(target, "refused", runtime.clock.now())
+        save(runtime, Edit("llm", {"api_key": "new"}), Edit("channel", {"keywords": "fee"}, ops))
+        assert [one.name for one in current_troubles(runtime)] == ["ops"]
+        save(runtime, Edit("channel", {"secret": "whsec_" + "a" * 32}, ops))
+        assert current_troubles(runtime) == []
 
 
 def test_one_recipient_who_is_reached_does_not_hide_one_who_is_not(sqlite_installation, change):
