@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from monitor.domain.changes import ChangeUnit
+from monitor.domain.events import Source
 from monitor.runtime.runtime import Runtime
 from monitor.store.inbox import Inbox, InboxItem
+from monitor.text.links import page_name
 from monitor.text.query import Query, Word
 from monitor.text.sentences import clip, clip_start
 
@@ -28,6 +30,12 @@ def unit_text(unit: ChangeUnit) -> str:
     return "\n".join(filter(None, [*_place(unit), unit.old, unit.new]))
 
 
+def labels_of(source: Source) -> list[str]:
+    """What a change is found by, besides what it says."""
+    labels = (source.name, source.title, source.site and page_name(source.url), *source.tags)
+    return [one for one in labels if one]
+
+
 def matching_units(units: Sequence[ChangeUnit], query: Query) -> list[int]:
     """The positions of the units that hold every word of `query`, or else of those with any."""
     counts = [len(query.found_in(unit_text(unit))) for unit in units]
@@ -44,6 +52,11 @@ def excerpts(runtime: Runtime, items: Sequence[InboxItem], query: Query) -> dict
         for change_id, units in tx.of(Inbox).first_units(unexplained, _MOST_READ):
             if excerpt := _excerpt(units, query, missing[change_id]):
                 found[change_id] = excerpt
+    for item in (one for one in items if missing[one.id] and one.id not in found):
+        # It was found by its page's title or address, a tag, or a former name.
+        labels = (ChangeUnit("added", new=one) for one in labels_of(item.source))
+        if excerpt := _excerpt(labels, query, missing[item.id]):
+            found[item.id] = excerpt
     return found
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 
 from monitor.domain.errors import ContentError, UsageError
-from monitor.history.matches import unit_text
+from monitor.history.matches import labels_of, unit_text
 from monitor.history.pages import LONGEST_TEXT, read_document
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
@@ -12,7 +12,6 @@ from monitor.store.changes import Change
 from monitor.store.database import Transaction
 from monitor.store.page_texts import Baseline, PageText, PageTexts
 from monitor.store.search import Indexed, Queued, SearchIndex
-from monitor.text.links import page_name
 from monitor.text.terms import index_terms
 
 log = logging.getLogger(__name__)
@@ -34,9 +33,7 @@ def update_index(runtime: Runtime) -> None:
 
 def _change_text(change: Change, name_today: str) -> str:
     """All that a change can be found by."""
-    source = change.source
-    parts = [name_today, source.name, source.title, source.site and page_name(source.url)]
-    parts += source.tags
+    parts = [name_today, *labels_of(change.source)]
     if change.summary and change.summary.response.method != "extract":
         said = change.summary.response
         parts += [said.verdict, *said.key_points, *said.content]

@@ -13,6 +13,7 @@ from sqlalchemy import (
     cast,
     func,
     literal,
+    or_,
     select,
     union_all,
 )
@@ -54,9 +55,10 @@ class Overview(Repository):
         if names is not None:
             query = query.where(named_any(self._connection, names))
         for word in text.split()[:10]:
-            query = query.where(
-                _c.name.icontains(word, autoescape=True) | _c.url.icontains(word, autoescape=True)
-            )
+            # SQLite ignores the case of ASCII letters only.
+            forms = {word} if word.isascii() else {word, word.lower(), word.upper(), word.title()}
+            tests = (c.icontains(one, autoescape=True) for c in (_c.name, _c.url) for one in forms)
+            query = query.where(or_(*tests))
         return sorted(map(int, (self._connection.scalar(query) or "").split()))
 
     def counts(self) -> dict[Condition | None, int]:

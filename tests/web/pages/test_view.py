@@ -36,3 +36,15 @@ def test_the_filters_go_along_from_the_inbox_to_a_change_and_back(
     assert opened.xpath("//*[@class='toolbar quiet']//*[@name='back']/@value")[0] == back
     saved = reader.send_form(opened.xpath("//*[@id='review']/form/@action")[0], owner="Ann")
     assert parameters(saved.url) == FILTERS and "Owner: Ann" in saved.text
+
+
+def test_a_row_shows_the_former_name_that_it_was_found_by(sqlite_installation, server, visit):
+    own = {"name": "quay", "url": server.url(), "paused": True}
+    sqlite_installation.configure(subscriptions=[own])
+    with sqlite_installation.runtime() as runtime:
+        store_change(
+            runtime, "quay", [ChangeUnit("added", new="Fees")], brief(("Fees", [0], "story"))
+        )
+    reader = visit(subscriptions=[own | {"name": "Übersee"}])
+    assert html.fromstring(reader.get("/?q=quay").text).xpath("//mark/text()") == ["quay"]
+    assert "Übersee" in reader.get("/subscriptions?q=über").text
