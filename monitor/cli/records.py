@@ -155,7 +155,6 @@ def show(
     from monitor.history import archive
     from monitor.history.as_json import version_json
     from monitor.history.log import find_as_configured
-    from monitor.history.outline import as_text
     from monitor.history.period import parse_moment
     from monitor.text.translation import Translator
 
@@ -168,7 +167,7 @@ def show(
             raise UsageError("this subscription has not been checked yet")
         page = archive.find_page(runtime, state, url)
         version, capture = archive.capture_at(runtime, page, moment)
-        text = "" if raw else as_text(archive.read_page(runtime, page, capture))
+        text = "" if raw else archive.read_text(runtime, page, capture)
         that_day = archive.changes_on_the_day(runtime, page, moment)
     proves = archive.what_it_proves(version, t)
     if version.is_uncertain and (raw or as_json):
@@ -182,6 +181,7 @@ def show(
         if that_day:
             changes = ", ".join(f"{t.clock(one.at)} (change {one.id})" for one in that_day)
             say(f"The page changed on this day: {changes}.")
+        text = text or f"A file of {len(capture.body):,} bytes with no text; --raw writes it."
         say(f"SHA-256 {capture.sha256}\n\n{text}")
 
 

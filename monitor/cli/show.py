@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from monitor.cli.output import counted, printable
-from monitor.domain.changes import ChangeUnit, CheckResult, Ignored, came_or_went
+from monitor.domain.changes import ChangeUnit, CheckResult, Ignored, came_or_went, is_of_a_file
 from monitor.domain.events import StoryPage
 from monitor.domain.summary import IMPORTANCES, Summary
 
@@ -102,7 +102,8 @@ def show_result(
     page = f"  {pages}" if result.is_page else ""
     line(text(prefix, "dim"), status, text(result.name, "bold"), page, note)
     if summary is not None:
-        _show_summary(summary, result.url if result.changes or page_count == 1 else None)
+        url = result.url if result.changes or page_count == 1 else None
+        _show_summary(summary, url, is_of_a_file(result.changes))
     if "items_may_be_missed" in result.notices:
         line(
             text("A whole listing turned over, so items may have been missed.", "yellow"), indent=2
@@ -146,7 +147,7 @@ def show_ignored(ignored: Iterable[Ignored]) -> None:
         )
 
 
-def _show_summary(summary: Summary, page_url: str | None) -> None:
+def _show_summary(summary: Summary, page_url: str | None, is_file: bool) -> None:
     response = summary.response
     if not response.verdict.startswith(tuple(point[:60] for point in response.key_points[:1])):
         line(text(response.verdict, "bold"), indent=2)
@@ -159,7 +160,8 @@ def _show_summary(summary: Summary, page_url: str | None) -> None:
             line(content, indent=4)
         for url in [url for url in urls if url != page_url][:3]:
             link(url, indent=4)
-    line(text(f"({_WRITERS[response.method]}; {response.importance} importance)", "dim"), indent=2)
+    writer = "Only the file's bytes were compared" if is_file else _WRITERS[response.method]
+    line(text(f"({writer}; {response.importance} importance)", "dim"), indent=2)
     if response.error_message:
         line(text(response.error_message, "yellow"), indent=2)
     if summary.irrelevant_because:

@@ -8,8 +8,11 @@ ChangeKind = Literal["added", "changed", "deleted"]
 CheckStatus = Literal["baseline", "unchanged", "noise", "changed", "failed"]
 Notice = Literal["items_may_be_missed", "page_added", "page_gone", "page_back"]
 """The last three are for a page of a site, which as a whole came, went, or came again."""
-Form = Literal["text", "heading", "row", "item"]
-"""`row`: of a table, or any other record with cells. `item`: a listing's or a feed's news."""
+Form = Literal["text", "heading", "row", "item", "file"]
+"""`row`: of a table, or any other record with cells. `item`: a listing's or a feed's news.
+
+`file`: the name, size and hash of a file whose text cannot be read.
+"""
 Spot = tuple[str, ...]
 """Hashes that name a place on a page. Differences that share one are in the same place.
 
@@ -101,6 +104,11 @@ def page_notice(notices: Iterable[Notice]) -> Notice | None:
 def came_or_went(notices: Iterable[Notice]) -> bool:
     """Then the change's units are the page's whole text, and no edits."""
     return page_notice(notices) in ("page_added", "page_gone")
+
+
+def is_of_a_file(units: Sequence[ChangeUnit]) -> bool:
+    """Then only bytes were compared, and nothing can be quoted."""
+    return len(units) == 1 and units[0].form == "file"
 
 
 def is_whole_page(notices: Sequence[Notice], units: Sequence[ChangeUnit]) -> bool:

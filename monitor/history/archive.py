@@ -14,8 +14,10 @@ from monitor.config.tokens import masked
 from monitor.content.page import Page
 from monitor.content.read.formats import read
 from monitor.content.site.addresses import key_of
+from monitor.content.site.files import is_textless
 from monitor.domain.document import Document, Rules
-from monitor.domain.errors import NotFoundError, UsageError, no_such
+from monitor.domain.errors import ContentError, NotFoundError, UsageError, no_such
+from monitor.history.outline import as_text
 from monitor.history.period import whole_day
 from monitor.pipeline.outages import open_outages
 from monitor.runtime.catalog import Entry
@@ -142,6 +144,16 @@ def read_page(runtime: Runtime, state: SubscriptionState, capture: Capture) -> P
     """The whole page, whatever the selectors are or were. Raises ContentError."""
     entry = runtime.catalog.entries.get(state.name)
     return read(capture.document, Rules(encoding=entry.subscription.encoding if entry else None))
+
+
+def read_text(runtime: Runtime, state: SubscriptionState, capture: Capture) -> str:
+    """Empty for a file that is watched by its bytes."""
+    try:
+        return as_text(read_page(runtime, state, capture))
+    except ContentError:
+        if is_textless(capture.document, None):
+            return ""
+        raise
 
 
 def find_page(runtime: Runtime, state: SubscriptionState, url: str | None) -> SubscriptionState:

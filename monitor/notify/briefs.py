@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from monitor.domain.changes import Notice, page_notice
+from monitor.domain.changes import Notice, is_of_a_file, page_notice
 from monitor.domain.events import ChangeDetected, HeldBack, Source
 from monitor.domain.summary import PointSource, SummaryResponse
 from monitor.notify.report import Link, Row, Section
@@ -190,7 +190,8 @@ def warnings_of(change: ChangeDetected, t: Translator) -> list[str]:
 def note_of(change: ChangeDetected, t: Translator) -> str:
     """Who wrote the brief, unless a model did or a warning says it."""
     response = change.summary.response
-    return "" if response.status == "error" else _authorship(response, t)
+    is_unsaid = response.status == "error" or is_of_a_file(change.units)
+    return "" if is_unsaid else _authorship(response, t)
 
 
 def _authorship(response: SummaryResponse, t: Translator) -> str:

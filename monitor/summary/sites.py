@@ -76,6 +76,14 @@ def of_whole_page(task: SummaryTask, write: Write, t: Translator, *, has_model: 
     return _retold(replace(written, held_back=()), [first, *points], headline, method=method)
 
 
+def of_a_file(task: SummaryTask, plain: Summary, t: Translator) -> Summary:
+    name = clip(page_name(task.page_url or ""), _NAME)
+    headline = t.gettext("File changed: {name}", name=name)
+    content = _dashed(headline, t.gettext("Its text could not be compared."), t)
+    point = _Point(headline, content, [*task.units[0].urls], PointSource((0,), 3, True))
+    return _retold(plain, [point], headline)
+
+
 def _headline(notice: Notice | None, name: str, t: Translator) -> str:
     if notice == "page_added":
         return t.gettext("New page: {name}", name=name)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
-from monitor.domain.changes import ChangeUnit, page_notice
+from monitor.domain.changes import ChangeUnit, is_of_a_file, page_notice
 from monitor.domain.clock import Clock
 from monitor.domain.summary import PointSource, Summary, SummaryResponse, importance_of, letters_in
 from monitor.llm.prompt import Meter
@@ -40,6 +40,10 @@ def summarize(
     )
 
     def write(part: SummaryTask) -> Summary:
+        if is_of_a_file(part.units):
+            # A model could only guess, and might find a hash to be outside the goal.
+            plain = _brief(part, language, None, clock, None, None)
+            return sites.of_a_file(part, plain, Translator(language))
         if part.shared.told or part.shared.untold:
             return sites.with_own_edit_first(part, write, Translator(language))
         return _brief(part, language, gateway, clock, checkpoint, meter)

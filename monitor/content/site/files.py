@@ -27,7 +27,7 @@ def is_textless(document: Document, encoding: str | None) -> bool:
 
 
 def as_replaced(old: Document, new: Document) -> ChangeUnit:
-    return ChangeUnit("changed", _described(old), _described(new), (new.url,))
+    return ChangeUnit("changed", _described(old), _described(new), (new.url,), form="file")
 
 
 def _described(document: Document) -> str:

@@ -10,7 +10,6 @@ from pydantic import Field
 from monitor.domain.changes import CheckStatus
 from monitor.history import archive, timeline
 from monitor.history.as_json import version_json
-from monitor.history.outline import as_text
 from monitor.history.period import Period, parse_moment, parse_period
 from monitor.history.prices import price_history
 from monitor.web.api.changes import IgnoredDifference, Unit
@@ -124,7 +123,7 @@ def get_version(runtime: CurrentRuntime, id: PathId, at: When = None, url: Words
     page = archive.find_page(runtime, timeline.one_subscription(runtime, id), url)
     moment = parse_moment(at or "now", now=runtime.clock.now(), zone=runtime.settings.zone)
     version, capture = archive.capture_at(runtime, page, moment)
-    text = as_text(archive.read_page(runtime, page, capture))
+    text = archive.read_text(runtime, page, capture)
     return Version(**version_json(version, capture, text))
 
 

@@ -130,6 +130,8 @@ def test_a_file_without_text_is_watched_by_its_bytes(vendor, server):
         page = archive.find_page(runtime, vendor.state, "/legal/form.docx")
         new, old = timeline.list_snapshots(runtime, page.id, before=None, limit=9)
         (unit,) = timeline.compare_snapshots(runtime, page.id, old.id, new.id).changes
+        assert archive.read_text(runtime, page, archive.open_capture(runtime, new.id)) == ""
+    assert line["summary"]["key_points"] == ["File changed: /legal/form.docx"]
     assert unit.new == line["changes"][0]["new"]
 
     server["/legal/scan.pdf"] = pdf("A month costs $20.").encode()
