@@ -19,7 +19,7 @@ Location = tuple[str | int, ...]
 # Two Unicode non-characters stand in for them while parsing, so no column moves.
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 _MASKED = "$\ufdd0\\1\ufdd1"
-_UNMASK = str.maketrans("\ufdd0\ufdd1", "{}")
+_MASKED_REFERENCE = re.compile(r"\$\ufdd0(\w+)\ufdd1")
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _JSON_LITERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|true|True|TRUE|false|False|FALSE")
 _LINE = re.compile(r"[^\r\n\x85\u2028\u2029]*(?:\r\n|[\r\n\x85\u2028\u2029])|.+", re.DOTALL)
@@ -138,7 +138,7 @@ class _Builder:
     def _scalar(self, event: Any) -> Node:
         value = event.value
         if "\ufdd0" in value:
-            value = value.translate(_UNMASK)
+            value = _MASKED_REFERENCE.sub(r"${\1}", value)
         if event.implicit[0]:
             if not value and event.anchor:
                 line = event.start_mark.line + 1

@@ -48,7 +48,9 @@ def test_ssl_cert_file_adds_to_the_systems_store(serve, monkeypatch, tmp_path, f
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "company.pem"))
     for site in (serve(COMPANY), serve(MIDDLE, MIDDLE)):
         assert fetch(site.origin).document.body == b"hello"
-        assert post(site.origin, content=b"", headers={}, timeout=20).status == 200
+        assert (
+            post(site.origin, content=b"", headers={}, timeout=20, public_only=False).status == 200
+        )
 
 
 def test_a_machine_without_a_store_still_has_the_public_authorities(store):
@@ -128,7 +130,7 @@ def test_a_missing_intermediate_is_downloaded_once(content, serve, public_server
         assert fetch(site.origin, auth=("me", "secret")).document.body == b"hello"
     [download] = public_server.received("/issuer")
     assert "Authorization" not in download.headers
-    assert post(site.origin, content=b"", headers={}, timeout=20).status == 200
+    assert post(site.origin, content=b"", headers={}, timeout=20, public_only=False).status == 200
     assert len(site.heads) == 3
 
 

@@ -74,7 +74,7 @@ def test_surplus_after_the_last_chunk_is_not_the_next_reply(wire, fetch):
 
 def test_a_receivers_sloppy_header_does_not_undo_a_delivery(wire):
     site = wire(always(ok(b"ok", b"Bad Name: 1")))
-    assert post(site.origin, content=b"{}", headers={}, timeout=20).body == b"ok"
+    assert post(site.origin, content=b"{}", headers={}, timeout=20, public_only=False).body == b"ok"
 
 
 @pytest.mark.parametrize(
@@ -95,4 +95,4 @@ def test_a_bot_block_is_named_and_is_neither_page_nor_delivery(
         fetch(server.url())
     assert caught.value.retry_after == 60
     with pytest.raises(FetchError, match=f"{name} blocks automated.*exempt"):
-        post(server.url(), content=b"{}", headers={}, timeout=20)
+        post(server.url(), content=b"{}", headers={}, timeout=20, public_only=False)
