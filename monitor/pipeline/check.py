@@ -98,7 +98,11 @@ def examine(runtime: Runtime, claim: Claim) -> Finding:
     except (ConfigError, ContentError) as error:
         return failure(claim, str(error))
     except Exception as error:
-        log.exception("the check of %s hit a bug", claim.state.name)
+        with runtime.database.read() as tx:
+            is_watched = any(one.active for one in tx.subscriptions.by_ids([claim.state.id]))
+        # Otherwise its history may have been deleted under it, and nothing will be recorded.
+        if is_watched:
+            log.exception("the check of %s hit a bug", claim.state.name)
         return failure(claim, f"internal error: {error!r}")
 
 

@@ -80,7 +80,7 @@ def of_a_file(task: SummaryTask, plain: Summary, t: Translator) -> Summary:
     name = clip(page_name(task.page_url or ""), _NAME)
     headline = t.gettext("File changed: {name}", name=name)
     content = _dashed(headline, t.gettext("Its text could not be compared."), t)
-    point = _Point(headline, content, [*task.units[0].urls], PointSource((0,), 3, True))
+    point = _Point(headline, content, [*task.units[0].urls], PointSource((0,), 3, True, "item"))
     return _retold(plain, [point], headline)
 
 

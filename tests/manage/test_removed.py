@@ -6,8 +6,10 @@ from sqlalchemy import func, select
 from monitor.domain.errors import ConflictError, InvalidEntryError
 from monitor.history.search import update_index
 from monitor.manage import outcome, removed, subscribe
+from monitor.pipeline.check import examine
 from monitor.pipeline.deliver import deliver
 from monitor.pipeline.digest import compose_now
+from monitor.pipeline.record import claim_checks, record
 from monitor.store import removals
 from monitor.store.tables import changes, index_of, messages, metadata, page_texts
 from tests.support.http import Reply
@@ -140,3 +142,20 @@ def test_a_digest_with_nothing_left_in_it_is_not_sent(sqlite_installation, serve
         subscribe.remove(runtime, ids)
         removed.delete(runtime, ids)
         assert deliver(runtime, 1).outcome == "cancelled"
+
+
+def test_a_site_may_be_deleted_while_a_page_is_being_read(sqlite_installation, server, caplog):
+    sqlite_installation.configure(fetch=OPEN)
+    server["/s/"] = page("A night costs $19.")
+    with sqlite_installation.runtime() as runtime:
+        site = subscribe.create(runtime, {"site": server.url("/s/")})
+        sqlite_installation.check()
+        with runtime.database.write() as tx:
+            (state,) = tx.subscriptions.pages_of(site.id)
+            tx.subscriptions.reschedule({state.id: runtime.clock.now()})
+        (claim,) = claim_checks(runtime, [state.id])
+        subscribe.remove(runtime, [site.id])
+        removed.delete(runtime, [site.id])
+        server["/s/"] = page("A night costs $25.")
+        assert record(runtime, [examine(runtime, claim)]) == []
+    assert "hit a bug" not in caplog.text

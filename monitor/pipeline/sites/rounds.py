@@ -181,7 +181,9 @@ def go_on(runtime: Runtime, entry: Entry, site_id: int) -> CheckResult | None:
             return None
     with runtime.database.write() as tx:
         tx.wait_for_others()
-        now, (site,) = runtime.clock.now(), tx.subscriptions.by_ids([site_id])
+        now, site = runtime.clock.now(), next(iter(tx.subscriptions.by_ids([site_id])), None)
+        if site is None:  # It was deleted while its pages were being read.
+            return None
         is_current = site.active and site.settings_key == entry.settings_key
         if not is_current or tx.of(Sites).is_under_way(site_id, now):
             return None
