@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Literal, Self
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from monitor.config.secrets import EnvText, expand, references
-from monitor.config.types import Duration, Server
+from monitor.config.types import Duration, Server, checked_url
 
 PresetName = Literal["dashscope", "openai", "deepseek", "ollama", "llama.cpp"]
 
@@ -142,11 +142,7 @@ class ModelSettings(Server):
     @field_validator("base_url")
     @classmethod
     def _is_a_web_address(cls, url: EnvText) -> EnvText:
-        if not references(url):
-            parts = urlsplit(url.strip())
-            if parts.scheme not in ("http", "https") or not parts.hostname:
-                raise ValueError("must be a URL that starts with http:// or https://")
-        return url
+        return url if references(url) else checked_url(url)
 
     @field_validator("extra_body")
     @classmethod

@@ -69,16 +69,21 @@ class Section(BaseModel):
 class Server(Section):
     """A section that names an address to connect to."""
 
+    _trusted: bool = PrivateAttr(default=True)
     _public_only: bool = PrivateAttr(default=False)
+
+    @property
+    def trusted(self) -> bool:
+        return self._trusted
 
     @property
     def public_only(self) -> bool:
         return self._public_only
 
-    def kept_public(self) -> Self:
+    def untrusted(self, *, public_only: bool) -> Self:
         """For one that the operator did not write."""
         server = self.model_copy()
-        server._public_only = True
+        server._trusted, server._public_only = False, public_only
         return server
 
 

@@ -39,6 +39,7 @@ T = TypeVar("T")
 _NO_KEY = "no-key"
 _SHORTEST_KEY = 4
 _LOOK_UP_SECONDS = 30
+_PLAIN_HEADERS = ("host", "accept", "connection", "content-", "user-agent", "x-stainless-")
 # Thinking counts against a reply's cap, so a model that is seen to think gets this much on top.
 _THINKING_ROOMS = (0, 2000, 8000, 32_000)
 # A stream cannot start again once its text is out, so it has room from the start. No provider is
@@ -199,15 +200,24 @@ class Endpoint:
         try:
             proxy = proxy_for(httpx.URL(address.base), None)
             route: dict[str, Any] = {"verify": tls_context(), "trust_env": False}
-            guard = _guard(has_proxy=bool(proxy)) if settings.public_only else {}
+            headers = address.key_headers(self._key)
+            hooks: list[Callable[..., Any]] = []
+            if not settings.trusted:
+                headers["Authorization"] = f"Bearer {self._key or _NO_KEY}"
+                hooks.append(partial(_own_headers_only, own={name.lower() for name in headers}))
+            if settings.public_only:
+                hooks.append(partial(_keep_public, has_proxy=bool(proxy)))
             return ChatOpenAI(
                 model=settings.model,
                 base_url=address.base,
                 default_query=address.query,
-                default_headers=address.key_headers(self._key),
+                default_headers=headers,
                 extra_body=extra_body,
                 http_client=openai.DefaultHttpxClient(
-                    proxy=str(proxy) if proxy else None, **route, **guard
+                    proxy=str(proxy) if proxy else None,
+                    event_hooks={"request": hooks},
+                    follow_redirects=not settings.public_only,
+                    **route,
                 ),
                 # Never used, but the default one would read the proxy variables, and fail on some.
                 http_async_client=openai.DefaultAsyncHttpxClient(**route),
@@ -221,26 +231,29 @@ class Endpoint:
             raise SetupError(self.hide(f"its client could not be set up ({error})")) from None
 
 
-def _guard(*, has_proxy: bool) -> dict[str, Any]:
-    """Options that keep a client to public addresses."""
+def _own_headers_only(request: Any, *, own: set[str]) -> None:
+    """The client adds what the operator's environment holds, as in OPENAI_CUSTOM_HEADERS."""
+    for name in list(request.headers):
+        if name not in own and not name.startswith(_PLAIN_HEADERS):
+            del request.headers[name]
+
+
+def _keep_public(request: Any, *, has_proxy: bool) -> None:
     from monitor.fetch.addresses import PRIVATE_ADDRESS, is_public
     from monitor.fetch.failures import RequestError
     from monitor.fetch.request import Deadline
     from monitor.fetch.resolver import resolve
     from monitor.fetch.transport import check_for_proxy
 
-    def check(request: Any) -> None:
-        host, deadline = request.url.raw_host.decode(), Deadline(_LOOK_UP_SECONDS)
-        if has_proxy:
-            check_for_proxy(host, deadline)
-        elif address := next(filter(is_public, resolve(host, deadline)), None):
-            # A second look-up, by the client, could get another answer.
-            request.url = request.url.copy_with(host=address)
-            request.extensions["sni_hostname"] = host
-        else:
-            raise RequestError(PRIVATE_ADDRESS)
-
-    return {"event_hooks": {"request": [check]}, "follow_redirects": False}
+    host, deadline = request.url.raw_host.decode(), Deadline(_LOOK_UP_SECONDS)
+    if has_proxy:
+        check_for_proxy(host, deadline)
+    elif address := next(filter(is_public, resolve(host, deadline)), None):
+        # A second look-up, by the client, could get another answer.
+        request.url = request.url.copy_with(host=address)
+        request.extensions["sni_hostname"] = host
+    else:
+        raise RequestError(PRIVATE_ADDRESS)
 
 
 def _speaks_openai(model: BaseChatModel) -> bool:

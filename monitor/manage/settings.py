@@ -30,6 +30,8 @@ SECRET_KEYS = ("url", "secret", "headers", "token", "password", "api_key")
 # These are secret only if they spell out a credential.
 _SEARCHED_KEYS = ("template", "base_url")
 _LONGEST_NAME = 100
+# These come along when an address is copied from a chat or a document.
+_INVISIBLE = "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"
 _LOCAL_FILE = re.compile(r"[?&;]\W*\w*(file|template)\s*=", re.IGNORECASE)
 
 
@@ -197,7 +199,7 @@ def _as_text(value: Any) -> Any:
     """As a form would give it: a number is text, and a blank is no value."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
-    return value.strip() or None if isinstance(value, str) else value
+    return value.strip().strip(_INVISIBLE).strip() or None if isinstance(value, str) else value
 
 
 def _name(runtime: Runtime, before: Stored | None, given: Keys) -> str:

@@ -19,7 +19,9 @@ from monitor.notify.credentials import Credentials
 from monitor.notify.http import TIMEOUT, Call
 
 # Its warnings can quote the URL. They reach the operator through our errors, with secrets hidden.
-logging.getLogger("apprise").propagate = False
+_log = logging.getLogger("apprise")
+_log.propagate = False
+_log.setLevel(logging.WARNING)
 
 _SMALLEST = 140
 # changedetection.io adds these to Apprise's schemes: an HTTP method, with an s for HTTPS.
@@ -47,7 +49,7 @@ def as_own_channel(settings: AppriseSettings) -> ChannelSettings:
     if secret and scheme == "dingtalk":
         keys["secret"] = escape(unquote(secret))
     own: ChannelSettings = TypeAdapter(ChannelSettings).validate_python(keys)
-    return own.kept_public() if settings.public_only else own
+    return own if settings.trusted else own.untrusted(public_only=settings.public_only)
 
 
 class Apprise(Chat):

@@ -37,7 +37,7 @@ class Email:
 
     def send(self, envelope: Envelope, part: Part, index: int) -> None:
         if self.smtp is None:
-            raise DeliveryError("an email channel needs the smtp section")
+            raise DeliveryError("an email channel needs a mail server; set one under Settings")
         mailbox = self._mailboxes().get((envelope.recipient or "").casefold())
         if mailbox is None:
             raise DeliveryError(

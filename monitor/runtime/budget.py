@@ -14,6 +14,8 @@ from monitor.store.troubles import Target, Troubles
 _POLL_SECONDS = 0.25
 # The reservation of a process that died ends by itself.
 _LONGEST_RESERVATION = timedelta(minutes=5)
+# People write a row of nines for "no limit", which the database cannot hold.
+_MOST_TOKENS = 10**9
 
 
 def start_of_day(runtime: Runtime, days_ago: int = 0) -> datetime:
@@ -56,7 +58,7 @@ class StoredMeter:
             spent = tx.usage.tokens_since(start_of_day(self.runtime))
             if spent < budget <= spent + reserved:
                 return None
-            return tx.usage.reserve(tokens, now + _LONGEST_RESERVATION)
+            return tx.usage.reserve(min(tokens, _MOST_TOKENS), now + _LONGEST_RESERVATION)
 
     def record(
         self, *, model: str, purpose: str, prompt_tokens: int, completion_tokens: int

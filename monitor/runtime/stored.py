@@ -114,4 +114,4 @@ def _server(file: Settings, one: Stored) -> Any:
         own = meaning(one.section, one.shown | dict.fromkeys(one.withheld, _NOWHERE))
         lost = dict.fromkeys(one.withheld, Unreadable(one.problem))
         server = getattr(own, one.section).model_copy(update=lost)
-    return server if file.fetch.allow_private else server.kept_public()
+    return server.untrusted(public_only=not file.fetch.allow_private)

@@ -131,6 +131,15 @@ def test_backup_and_restore(monitor, changed):
     assert monitor("check", "--json").rows[0]["status"] == "unchanged"
 
 
+def test_restore_needs_no_file(monitor, changed, monkeypatch):
+    monitor("check")
+    monitor("backup", "copy.db")
+    (changed.folder / "empty").mkdir()
+    monkeypatch.chdir(changed.folder / "empty")
+    monkeypatch.delenv("MONITOR_CONFIG", raising=False)
+    assert monitor("restore", "../copy.db").out == "Restored 1 subscription and 1 change.\n"
+
+
 def test_restore_leaves_another_programs_database_alone(monitor, sqlite_installation, tmp_path):
     other = tmp_path / "other.db"
     with closing(sqlite3.connect(other)) as connection:

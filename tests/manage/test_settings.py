@@ -86,6 +86,8 @@ def test_a_secret_must_be_entered_again_for_another_server(own, start_server):
 
 def test_nothing_is_taken_from_the_environment(own, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-of-the-operator")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-of-the-operator")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gate: operator\nAuthorization: operator")
     model, server["/hook"] = ScriptedModel(server, lambda call: {"ok": True}), "ok"
     save(own, "llm", preset="openai", base_url=model.base_url, api_key="${OPENAI_API_KEY}")
     headers = {"X-Key": "${OPENAI_API_KEY}"}
@@ -95,6 +97,7 @@ def test_nothing_is_taken_from_the_environment(own, server, monkeypatch):
         send_test_message(runtime.settings, "ops", own.clock)
 
     assert model.calls[0].headers["authorization"] == "Bearer ${OPENAI_API_KEY}"
+    assert "operator" not in str(model.calls[0].headers)
     assert server.received("/hook")[0].headers["x-key"] == "${OPENAI_API_KEY}"
     assert refused(own, "llm", api_key=None) == {"api_key": "is required"}
 
@@ -143,6 +146,15 @@ def test_the_guard_lets_a_public_model_and_apprise_through(own, server, monkeypa
         send_test_message(runtime.settings, "ops", own.clock)
     assert model.calls[0].headers["host"] == host
     assert len(server.received("/hook")) == 1
+
+
+def test_apprise_gives_the_cause_though_libraries_are_silenced(own, server, caplog):
+    caplog.set_level("ERROR")
+    url = f"\u200bjson://127.0.0.1:{server.port}/gone\u200b\n"
+    save(own, "channel", name="ops", type="apprise", url=url)
+    with own.runtime() as runtime, pytest.raises(DeliveryError, match="404"):
+        send_test_message(runtime.settings, "ops", own.clock)
+    assert server.received("/gone")
 
 
 def test_with_the_key_lost_messages_wait_until_it_is_back(own, server):

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from monitor.manage import settings
 from monitor.manage.channels import send_test_message
+from monitor.manage.troubles import clear_channel_trouble
 from monitor.web.api.shapes import Listing, Output, PathId, listing
 from monitor.web.deps import CurrentRuntime, refreshed_runtime
 
@@ -63,7 +64,9 @@ def remove_channel(request: Request, runtime: CurrentRuntime, id: PathId) -> Non
 @router.post("/channels/{id}/test", status_code=204)
 def test_channel(runtime: CurrentRuntime, id: PathId) -> None:
     """Sends a sample change, and waits. A failure is a 424 with its cause."""
-    send_test_message(runtime.settings, settings.one_channel(runtime, id).name, runtime.clock)
+    name = settings.one_channel(runtime, id).name
+    send_test_message(runtime.settings, name, runtime.clock)
+    clear_channel_trouble(runtime, name)
 
 
 def _shown(one: settings.Shown) -> Channel:

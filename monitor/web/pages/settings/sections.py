@@ -71,7 +71,7 @@ def edit_channel(
     def edits() -> list[Edit]:
         given = edits_in(fields.CHANNELS[kind], shown, typed) | ({} if shown else {"type": kind})
         found = [Edit("channel", given, id)] if given else []
-        if form.context["mail_fields"]:
+        if form.context["mail_fields"] and "host" in typed:
             return [Edit("smtp", edits_in(fields.MAIL, None, typed)), *found]
         return found
 
