@@ -166,10 +166,6 @@ PHRASES = (
     N_("Nothing useful was in what was found (pages read: {n})."),
     N_("Nothing was found."),
     # Settings
-    N_(
-        "to allow it, start the service with `monitor serve --allow-private` or set"
-        " fetch.allow_private: true"
-    ),
     N_("this Apprise service may reach private addresses"),
     N_("Apprise does not understand the channel's url"),
     N_("there is already a channel named {quote}"),
@@ -240,6 +236,20 @@ PHRASES = (
     N_("needs a url, a site, or a topic to search for"),
     N_("expected a whole number"),
     N_("expected a URL that starts with {name}"),
+    N_("expected a URL that starts with {url} or {name}"),
+    N_("expected one of {name}"),
+    N_("expected one of {name}, then a colon and its value"),
+    N_("expected five fields: minute, hour, day of month, month, day of week"),
+    N_("no date matches the cron expression"),
+    N_("{name} in the cron expression"),
+    N_("expected a language such as en, zh or German"),
+    N_("expected an encoding such as utf-8, gbk or shift_jis"),
+    N_('expected names with values, or a header such as "a=1; b=2"'),
+    N_("ca must be the certificate's text here, and not a path"),
+    N_("not valid YAML"),
+    N_("must be longer than 0s"),
+    N_("timeout must be longer than 0s"),
+    N_("quiet hours must end at another time than they start"),
     N_("the URL has no valid host"),
     N_("the URL's host or port is not valid"),
     N_("expected one URL, but found several"),
@@ -302,6 +312,10 @@ ADVICE = {
     "watch the site's feed or API, try browser: true, or ask its owner to let this service in": N_(
         "watch the site's feed or API, try “The page needs JavaScript”, or ask its owner to let"
         " this service in"
+    ),
+    "to allow it, start the service with `monitor serve --allow-private` or set"
+    " fetch.allow_private: true": N_(
+        "to allow it, start the service with “monitor serve --allow-private” (fetch.allow_private)"
     ),
     "check smtp.port and smtp.security": N_("check the mail server's port and encryption"),
     "investigate needs a model: add `llm` to the configuration, or use ask": N_(

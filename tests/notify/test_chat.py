@@ -56,12 +56,12 @@ def test_every_event_is_told_in_both_languages(service):
     for event, english, chinese in [
         (sample_event(NOW, "en"), "Medium importance: Test message", "一般：Test message"),
         (failing(), "9 checks in a row have failed since 4 Jan 23:00", "连续 9 次检查失败"),
-        (failing(stale=True), "has stopped changing", "长时间没有更新"),
+        (failing(stale=True), "has stopped changing", "长时间没有变化"),
         (recovered, "Tide tables is back to normal", "已恢复正常"),
         (english_digest(), "Items may have been missed", "可能有遗漏"),
         (english_digest(), "Extract: quoted from the page", "原文摘录"),
         (chinese_digest(), "The model failed", "模型调用失败"),
-        (digest(), "No changes", "没有更新"),
+        (digest(), "No changes", "没有变化"),
     ]:
         assert english in read(service, event, language="en")
         assert chinese in read(service, event, language="zh")

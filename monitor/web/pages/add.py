@@ -137,15 +137,16 @@ def _form(
     # One that has left the configuration is listed too, or saving would drop it unseen.
     channels = tags | {name: None for name in draft.notify if name not in tags}
     error = context.pop("error")
-    problems = error.problems if isinstance(error, InvalidEntryError) else ()
+    problems = [("", str(error))] if error else []
+    if isinstance(error, InvalidEntryError):
+        problems = error.problems
     return page(
         request,
         "add.html",
         status,
         draft=draft,
         filled=[name for name, value in draft if value],
-        problem=error and redact(str(error)),
-        wrong=[re.split(r"\W", key.removeprefix("when."))[0] for key, _ in problems],
+        problems=[(_field_of(key), redact(text)) for key, text in problems],
         sealed=_sealed(runtime, draft),
         lacks=_lacks(runtime, draft),
         channels=channels,
@@ -153,6 +154,10 @@ def _form(
         usual_max_pages=Subscription.model_fields["max_pages"].default,
         **context,
     )
+
+
+def _field_of(key: str) -> str:
+    return "url" if key == "site" else re.split(r"\W", key.removeprefix("when."))[0]
 
 
 def _notify(runtime: Runtime, draft: Draft) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
 
 from monitor.config.secrets import redact
-from monitor.domain.errors import MonitorError
+from monitor.domain.errors import MonitorError, UsageError
 from monitor.runtime.runtime import Runtime
 from monitor.text.messages import worded
 from monitor.web.deps import CurrentRuntime
@@ -43,7 +43,13 @@ def research_page(request: Request, runtime: CurrentRuntime, mode: Mode = "ask")
 @router.post("/research")
 def run(request: Request, runtime: CurrentRuntime, asked: Annotated[Question, Form()]) -> Response:
     """A script gets a line of JSON for each event; a plain form gets the page at the end."""
-    events = _start(runtime, asked)
+    try:
+        events = _start(runtime, asked)
+    except UsageError as error:
+        if is_partial(request):
+            raise
+        html = _html(request, asked.mode, "failure", {"message": redact(str(error))})
+        return _page(request, runtime, asked, Markup(html), 422)
     if is_partial(request):
         # The header asks nginx to pass each line on at once.
         lines, headers = _lines(request, asked.mode, events), {"X-Accel-Buffering": "no"}
@@ -53,10 +59,13 @@ def run(request: Request, runtime: CurrentRuntime, asked: Annotated[Question, Fo
     return _page(request, runtime, asked, Markup(html))
 
 
-def _page(request: Request, runtime: Runtime, asked: Question, findings: str) -> Response:
+def _page(
+    request: Request, runtime: Runtime, asked: Question, findings: str, status: int = 200
+) -> Response:
     return page(
         request,
         "research.html",
+        status,
         asked=asked,
         findings=findings,
         has_model=runtime.settings.llm is not None,

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from babel.dates import get_day_names
+
+from monitor.config.times import parse_digest_times
 from monitor.text.translation import Translator
 
 _DAY, _HOUR, _MINUTE = timedelta(days=1), timedelta(hours=1), timedelta(minutes=1)
@@ -49,6 +52,32 @@ class Times:
         if moment - self.now < timedelta(seconds=1):
             return self.t.gettext("due now")
         return self.t.gettext("in {span}", span=self._span(moment - self.now))
+
+    def every(self, interval: timedelta) -> str:
+        """Exactly, in the largest unit that divides it."""
+        unit = next((one for one in (_DAY, _HOUR, _MINUTE) if not interval % one), None)
+        count = interval // unit if unit else round(interval.total_seconds())
+        if unit == _DAY:
+            return self.t.ngettext("every day", "every {n:,} days", n=count)
+        if unit == _HOUR:
+            return self.t.ngettext("every hour", "every {n:,} hours", n=count)
+        if unit == _MINUTE:
+            return self.t.ngettext("every minute", "every {n:,} minutes", n=count)
+        return self.t.ngettext("every second", "every {n:,} seconds", n=count)
+
+    def weekly(self, typed: object) -> str:
+        """A digest's times, in whichever language they were written."""
+        try:
+            slots = parse_digest_times(typed).slots
+        except ValueError:
+            return str(typed)
+        names = get_day_names("abbreviated", locale=self.t.language)
+        groups = {(*range(7),): self.t.gettext("daily"), (*range(5),): self.t.gettext("weekdays")}
+        parts = []
+        for at in sorted({at for _, at in slots}):
+            days = tuple(sorted(day for day, other in slots if other == at))
+            parts.append(f"{groups.get(days) or '/'.join(names[day] for day in days)} {at:%H:%M}")
+        return self.t.pgettext("in a message", "; ").join(parts)
 
     def _span(self, length: timedelta) -> str:
         if length >= _DAY:

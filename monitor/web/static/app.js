@@ -27,15 +27,21 @@ function targetOf(key, row) {
   return inRow || all("[data-key]").find((element) => element.dataset.key === key);
 }
 
+function goToField(field) {
+  field.closest("details")?.setAttribute("open", "");
+  field.focus();
+}
+
 let prefix = "";
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (event.target.matches("input:not([type=checkbox], [type=radio]), textarea, select")) {
     if (event.key === "Escape") event.target.blur();
     // In a form with several buttons, Enter presses the one that belongs to the field.
-    if (event.key === "Enter" && event.target.dataset.enter) {
+    const button = event.target.matches("input") && event.target.closest("[data-enter]")?.dataset.enter;
+    if (event.key === "Enter" && button) {
       event.preventDefault();
-      document.getElementById(event.target.dataset.enter).click();
+      document.getElementById(button).click();
     }
     return;
   }
@@ -46,9 +52,8 @@ document.addEventListener("keydown", (event) => {
   const target = targetOf(key, row);
   if (!target) return;
   event.preventDefault();
-  if (!target.matches("input, textarea")) return target.click();
-  target.closest("details")?.setAttribute("open", "");
-  target.focus();
+  if (target.matches("input, textarea")) goToField(target);
+  else target.click();
 });
 
 document.addEventListener("click", ({ target }) => {
@@ -85,9 +90,18 @@ document.addEventListener("input", ({ target }) => {
   target.setCustomValidity(sent.size > target.dataset.mostBytes ? target.dataset.tooLarge : "");
 });
 
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+// The browser then refuses a period that ends before it begins, and the dates stay as typed.
+document.addEventListener("input", ({ target }) => {
+  const { since, until } = target.form?.elements ?? {};
+  if (since?.type === "date" && until) until.min = since.value;
+});
+
+// A problem links to its field, which may be folded away.
+document.addEventListener("click", (event) => {
+  const field = event.target.matches("a[href^='#field-']") && one(event.target.hash);
+  if (!field) return;
+  event.preventDefault();
+  goToField(field);
 });
 
 // A review that was typed and not saved, or that was refused, is not left without a question.

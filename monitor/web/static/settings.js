@@ -4,13 +4,6 @@
 document.addEventListener("click", (event) => {
   const question = event.target.dataset.ask;
   if (question && !confirm(question)) event.preventDefault();
-
-  // A problem links to its field, which may be folded away.
-  const field = event.target.matches("[role=alert] a[href^='#']") && one(event.target.hash);
-  if (!field) return;
-  event.preventDefault();
-  field.closest("details")?.setAttribute("open", "");
-  field.focus();
 });
 
 // An empty field shows what the chosen provider would put there.

@@ -254,5 +254,5 @@ def test_a_retried_row_shows_its_outcome(tab, expect, serve, sqlite_installation
     server["/hook"] = "ok"
     tab.get_by_role("button", name="Retry", exact=True).press("Enter")
     expect(tab.locator("#delivery-1 .state")).to_have_text("sent")
-    expect(tab.locator("#delivery-1 .outcome")).to_be_focused()
+    expect(tab.locator("#delivery-1 .fate")).to_be_focused()
     expect(tab.locator("#troubles aside")).to_have_count(0)

@@ -78,13 +78,15 @@ def test_a_subscription_is_edited_paused_and_removed(visit, server):
     form = {"url": server.url("/"), "name": "mine", "offered": ["ops", "team"], "notify": ["team"]}
     refused = reader.send_form("/subscriptions", **form, every="often", tags="a，b")
     assert refused.status_code == 422
-    assert 'value="a，b"' in refused.text and "every:" in refused.text
+    assert 'value="a，b"' in refused.text and ">Check every</a>: expected" in refused.text
     assert "matches nothing" in reader.send_form("/add", **form, select="#gone").text
     assert reader.send_form("/subscriptions", **form, select="main\r\nh1").url.path.endswith("/2")
     editing = reader.get("/subscriptions/2/edit").text
     assert 'value="team" checked' in editing and 'value="ops" checked' not in editing
     assert "main\nh1</textarea>" in editing
-    assert "every 5m" in reader.send_form("/subscriptions", **form, editing=2, every="5m").text
+    assert (
+        "every 5 minutes" in reader.send_form("/subscriptions", **form, editing=2, every="5m").text
+    )
 
     def act(action, **chosen):
         return reader.send_form("/subscriptions/act", action=action, **chosen)
@@ -137,7 +139,7 @@ def test_editing_keeps_what_the_form_does_not_show(visit, server):
         assert "entered for another site" in refused and other.requests == []
     form["cron"] = entry["cron"]
     assert "0 8 * * *" in reader.send_form("/subscriptions", **form).text
-    assert "every 5m" in reader.send_form("/subscriptions", **form, every="5m").text
+    assert "every 5 minutes" in reader.send_form("/subscriptions", **form, every="5m").text
 
     found = [
         reader.send_form("/subscriptions/found", url=server.url(path), name="News").url.path
