@@ -181,7 +181,7 @@ def _faults(
     names = channels if isinstance(channels, dict) else {}
     for name in subscription.notify or ():
         if name not in names:
-            known = f"; the channels are {', '.join(names)}" if names else "; none is defined"
+            known = f"; this file defines {', '.join(names) or 'none'}"
             if name.lower() in ("none", "no", "off", "false"):
                 known = "; write [] to notify nobody"
             yield "notify", f"no channel is named {name}{did_you_mean(name, names) or known}"

@@ -12,6 +12,7 @@ from fastapi.testclient import TestClient
 
 from monitor.history.log import history
 from monitor.manage.backups import restore
+from monitor.manage.logins import is_password
 from monitor.runners.scheduler import Scheduler
 from monitor.runtime.config_file import ConfigFile
 from monitor.runtime.runtime import open_runtime
@@ -67,3 +68,15 @@ def test_a_change_of_schema_0006_opens_everywhere_and_is_found(installation):
         opened = client.get("/api/v1/changes/1").json()
     for one in (found, opened, opened["summary"]):
         assert (one["verdict"], one["importance"]) == (headline, "medium")
+
+
+def test_settings_of_schema_0011_open_with_their_key(sqlite_installation, monkeypatch):
+    own = sqlite_installation
+    (own.folder / "monitor.db").write_bytes(gzip.decompress((RELEASED / "0011.db.gz").read_bytes()))
+    monkeypatch.setenv("MONITOR_SECRET_KEY", "the key of the sample")
+    own.configure(timezone=None)
+    with open_runtime(ConfigFile(own.path).load(), own.clock) as runtime:
+        settings = runtime.settings
+    assert settings.channels["legal"].url == "https://chat.invalid/T0/s3cr3t"
+    assert (settings.smtp.password.resolve(), settings.zone.key) == ("pa${ss}", "Asia/Shanghai")
+    assert is_password("correct horse", settings.web.password)
