@@ -54,7 +54,9 @@ def list_doubts(
     scope = SpotScope(DOUBTFUL, subscription_id, names_tagged(runtime, tag), key, after)
     with runtime.database.read() as tx:
         spots = tx.of(Spots)
-        found, total = spots.latest(scope, limit, skip), spots.count(scope, skip + MOST_COUNTED)
+        found = spots.latest(scope, limit, skip)
+        is_all = not skip and len(found) < limit
+        total = len(found) if is_all else spots.count(scope, skip + MOST_COUNTED)
         return DoubtsPage(_shown(tx, found), total, skip + limit if total > skip + limit else None)
 
 

@@ -22,6 +22,8 @@ from monitor.text.query import Word
 
 _c = inbox_items.c
 _IS_LISTED = _c.folded.is_(None)
+# Merely to count the changes of so many subscriptions takes as long as to list them.
+_MANY_NAMES = 2000
 _TO_NEXT_UNIT = re.compile(r"[\[,\s]*")
 
 
@@ -132,12 +134,15 @@ class Inbox(Repository):
         """The lowest and the highest id that a walk needs to visit."""
         lows = [] if scope.after is None else [scope.after + 1]
         highs = [] if scope.before is None else [scope.before - 1]
-        if dated := within(changes.c.detected_at, scope.since, scope.until):
-            # Adding 0 makes the database use the index of times.
-            ends = select(func.min(changes.c.id + 0), func.max(changes.c.id + 0)).where(*dated)
-            first, last = self._connection.execute(ends).one()
-            lows.append(first or 0)
-            highs.append(last or 0)
+        # Adding 0 makes the database use the index of times.
+        ids, dated = changes.c.id + 0, within(changes.c.detected_at, scope.since, scope.until)
+        if scope.since:
+            first = self._connection.scalar(select(func.min(ids)).where(*dated))
+            if first is None:
+                return 0, 0
+            lows.append(first)
+        if scope.until:
+            highs.append(self._connection.scalar(select(func.max(ids)).where(*dated)) or 0)
         return max(lows, default=None), min(highs, default=None)
 
     def _within(self, scope: Scope) -> list[ColumnElement[bool]]:
@@ -147,7 +152,8 @@ class Inbox(Repository):
         unread: ColumnElement[bool] = _c.unread
         if self._is_sqlite and (chosen := self._of_subscriptions(source, scope)):
             # No index serves an expression, which leaves SQLite with the one that suits.
-            if self._are_many(select(_c.change_id).where(*chosen)):
+            is_broad = scope.subscription_id is None and len(scope.names or ()) > _MANY_NAMES
+            if is_broad or self._are_many(select(_c.change_id).where(*chosen)):
                 source = source + 0
             else:
                 importance, unread = importance + "", func.coalesce(unread, False)
