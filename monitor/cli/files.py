@@ -15,6 +15,7 @@ from monitor.cli.options import (
     is_set_up,
     opened_on_nothing,
     settings_if_any,
+    with_all_stored,
     with_stored,
 )
 from monitor.cli.output import counted, print_json, say
@@ -45,7 +46,7 @@ def preview(
     from monitor.runtime.masking import SecretMask
 
     settings = settings_if_any(config)
-    everything = [*settings.subscriptions, *with_stored(settings)[1]]
+    everything = [*settings.subscriptions, *with_all_stored(settings)[1]]
     known = next((own for own in everything if url in (own.name, own.address)), None)
     if known is None and "://" not in url and "${" not in url:
         hint = did_you_mean(url, (own.name for own in everything))
@@ -136,7 +137,7 @@ def summarize(
 
     settings = settings_if_any(config)
     if settings.llm is None and is_set_up(config):
-        settings = with_stored(settings)[0]
+        settings = with_stored(settings)
     if str(file) == "-":
         data = within_limit(sys.stdin.buffer.read(LARGEST_FILE + 1), "the input")
     else:

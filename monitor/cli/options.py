@@ -2,11 +2,11 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from monitor.runtime.runtime import Runtime
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 Config = Annotated[
     Path | None,
@@ -80,23 +82,35 @@ def settings_if_any(option: Path | None) -> "Settings":
     return config_file(option).load() if is_set_up(option) else Settings()
 
 
-def with_stored(settings: "Settings") -> tuple["Settings", list["Subscription"]]:
-    """Adds the settings and subscriptions of the web, for commands that make no database."""
+def with_stored(settings: "Settings") -> "Settings":
+    """With the settings that were made on the web."""
+    return _looked_up(settings, lambda runtime: runtime.settings, settings)
+
+
+def with_all_stored(settings: "Settings") -> tuple["Settings", list["Subscription"]]:
+    """`with_stored`, and the subscriptions that were added on the web."""
+
+    def read(runtime: "Runtime") -> tuple["Settings", list["Subscription"]]:
+        stored = (one.subscription for one in runtime.catalog.entries.values() if one.stored)
+        return runtime.settings, [own for own in stored if own.name not in runtime.catalog.in_file]
+
+    return _looked_up(settings, read, (settings, list["Subscription"]()))
+
+
+def _looked_up(settings: "Settings", read: Callable[["Runtime"], T], otherwise: T) -> T:
+    """For commands that are of use without a database, and make none."""
     from monitor.runtime.runtime import open_runtime
     from monitor.store.database import Use
     from monitor.store.engine import NoDatabaseError
 
     try:
         with open_runtime(settings, use=Use.LOOK) as runtime:
-            entries = runtime.catalog.entries.values()
-            stored = [entry.subscription for entry in entries if entry.stored]
-            in_file = runtime.catalog.in_file
-            return runtime.settings, [own for own in stored if own.name not in in_file]
+            return read(runtime)
     except NoDatabaseError:
-        return settings, []
+        return otherwise
     except StoreError as error:
         log.warning("what was added on the web is left out: %s", error)
-        return settings, []
+        return otherwise
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.options import Config, Exclude, Select, config_file, with_stored
+from monitor.cli.options import Config, Exclude, Select, config_file, with_all_stored, with_stored
 from monitor.cli.output import counted, say
 from monitor.domain.clock import SystemClock
 from monitor.domain.errors import MonitorError
@@ -75,7 +75,7 @@ def validate(
         say(f"{file.path} is valid: {subscriptions}, {counted(channels, 'channel')}.")
     else:
         say(f"There is no {file.path}, and none is needed.")
-    settings, stored = with_stored(settings)
+    settings, stored = with_all_stored(settings)
     more = {"more subscription": len(stored), "more channel": len(settings.channels) - channels}
     if held := [counted(count, noun) for noun, count in more.items() if count]:
         say(f"The database holds {' and '.join(held)}, added on the web.")
@@ -129,7 +129,7 @@ def try_channel(name: str, config: Config = None) -> None:
     """Send a channel a realistic test message."""
     from monitor.manage.channels import send_test_message
 
-    send_test_message(with_stored(config_file(config).load())[0], name, SystemClock())
+    send_test_message(with_stored(config_file(config).load()), name, SystemClock())
     say(f"Sent a test message to {name}.")
 
 

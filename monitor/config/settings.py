@@ -60,6 +60,11 @@ class WebSettings(Section):
     public_url: HttpUrlText | None = None
     allowed_hosts: Many[HostName] = ()
 
+    @property
+    def link_base(self) -> str:
+        """`public_url`, ready for a path to follow. Empty if there is none."""
+        return self.public_url.resolve().rstrip("/") if self.public_url else ""
+
     @field_validator("password", "api_token")
     @classmethod
     def _is_not_blank(cls, secret: EnvText | None) -> EnvText | None:

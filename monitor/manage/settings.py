@@ -95,7 +95,8 @@ def save(runtime: Runtime, *edits: Edit) -> int:
         settings, renamed, mended = tx.of(StoredSettings), dict[str, str](), set[str]()
         for edit in edits:
             runtime = runtime.refreshed(tx)
-            before, after = _before(runtime, edit), _edited(runtime, edit)
+            before = _before(runtime, edit)
+            after = _edited(runtime, before, edit)
             sealed = {k: seal(runtime.settings, json.dumps(v)) for k, v in after.secrets.items()}
             values = {"name": after.name, "definition": after.shown, "sealed": sealed}
             if before:
@@ -126,7 +127,8 @@ def remove(runtime: Runtime, section: Section, channel_id: int | None = None) ->
 def as_edited(runtime: Runtime, *edits: Edit) -> Settings:
     """The settings that saving would give, to try them out first."""
     for edit in edits:
-        before, after = _before(runtime, edit), _edited(runtime, edit)
+        before = _before(runtime, edit)
+        after = _edited(runtime, before, edit)
         others = (one for one in runtime.stored if one is not before)
         runtime = replace(runtime, stored=(*others, after))
     return runtime.settings
@@ -178,8 +180,8 @@ def _before(runtime: Runtime, edit: Edit) -> Stored | None:
     return next(one for one in runtime.stored if one.id == edit.channel_id)
 
 
-def _edited(runtime: Runtime, edit: Edit) -> Stored:
-    before, given = _before(runtime, edit), dict(edit.given)
+def _edited(runtime: Runtime, before: Stored | None, edit: Edit) -> Stored:
+    given = dict(edit.given)
     if problem := unstorable(given):
         raise InvalidEntryError([("", problem)])
     name = _name(runtime, before, given) if edit.section == "channel" else ""

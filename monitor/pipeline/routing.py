@@ -98,7 +98,7 @@ def envelope_for(
     unsubscribe_token: str | None = None,
 ) -> Envelope:
     channel = settings.channels.get(name or "")
-    public_url = settings.web.public_url and settings.web.public_url.resolve().rstrip("/")
+    public_url = settings.web.link_base or None
     can_unsubscribe = public_url and unsubscribe_token
     return Envelope(
         id=uid,

@@ -13,8 +13,7 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip
 
 
 def public_url(request: Request) -> str:
-    url = site_of(request).scheduler.runtime.settings.web.public_url
-    return url.resolve().rstrip("/") if url else ""
+    return site_of(request).scheduler.runtime.settings.web.link_base
 
 
 def has_known_host(request: Request) -> bool:

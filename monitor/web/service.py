@@ -66,10 +66,9 @@ class Service:
     def announce_set_up(self) -> None:
         """If nobody could get in otherwise."""
         web = self.scheduler.runtime.settings.web
-        public_url = web.public_url.resolve().rstrip("/") if web.public_url else ""
-        is_open = self.site.is_loopback and (web.api_token or not is_elsewhere(public_url))
+        is_open = self.site.is_loopback and (web.api_token or not is_elsewhere(web.link_base))
         if not (web.password or is_open):
-            self.site.set_up.announce(public_url)
+            self.site.set_up.announce(web.link_base)
 
 
 @contextmanager

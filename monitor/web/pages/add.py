@@ -150,7 +150,6 @@ def _form(
         sealed=_sealed(runtime, draft),
         lacks=_lacks(runtime, draft),
         channels=channels,
-        has_channels=bool(tags),
         usual_max_pages=Subscription.model_fields["max_pages"].default,
         **context,
     )

@@ -58,7 +58,6 @@ def deliveries_page(
         older=found[_SHOWN - 1].id if len(found) > _SHOWN else None,
         state=state,
         has_failed=bool(channels.list_deliveries(runtime, limit=1, state="failed")),
-        has_channels=bool(runtime.settings.channels),
     )
 
 

@@ -14,7 +14,7 @@ from monitor.web.pages.rendering import LARGEST_ID
 
 _COMMAS = "[,，、]"
 # Not the comma of "$5,000".
-_BETWEEN_KEYWORDS = r"[，、]|(?<!\d),|,(?!\d)"
+BETWEEN_KEYWORDS = r"[，、]|(?<!\d),|,(?!\d)"
 # Each of these keys is the field of the same name, as it was typed.
 _LINES = (
     *("name", "topic", "every", "cron", "timezone", "jitter", "stale_after", "goal", "language"),
@@ -24,8 +24,8 @@ _TEXTS = ("instructions", "ca")
 _COUNTS = ("max_pages", "follow_links")
 _LISTS = {
     "tags": _COMMAS,
-    "keywords": _BETWEEN_KEYWORDS,
-    "exclude_keywords": _BETWEEN_KEYWORDS,
+    "keywords": BETWEEN_KEYWORDS,
+    "exclude_keywords": BETWEEN_KEYWORDS,
     **dict.fromkeys(("select", "exclude", "exclude_pages"), "\n"),
 }
 _SWITCHES = ("browser", "screenshot", "robots")

@@ -153,7 +153,7 @@ def page(request: Request, template: str, /, status: int = 200, **context: Any) 
     """A page for someone who has been let in."""
     unread = count_unread(runtime_of(request))
     can_log_out = auth.login_secret(request) is not None
-    context.setdefault("has_channels", bool(runtime_of(request).settings.channels))
+    context["has_channels"] = bool(runtime_of(request).settings.channels)
     html = fragment(request, template, unread=unread, can_log_out=can_log_out, **context)
     return HTMLResponse(html, status)
 

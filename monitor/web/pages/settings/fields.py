@@ -10,9 +10,7 @@ from monitor.domain.errors import InvalidEntryError
 from monitor.manage.settings import Shown
 from monitor.runtime.untrusted import Keys, as_list
 from monitor.text.translation import LANGUAGES, N_
-
-# Not the comma of "$5,000".
-_BETWEEN_WORDS = re.compile(r"[，、]|(?<!\d),|,(?!\d)")
+from monitor.web.pages.draft import BETWEEN_KEYWORDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -234,7 +232,7 @@ def _value(field: Field, text: str) -> Any:
     if field.kind == "tick":
         return bool(text)
     if field.kind == "words":
-        return [word.strip() for word in _BETWEEN_WORDS.split(text) if word.strip()]
+        return [word.strip() for word in re.split(BETWEEN_KEYWORDS, text) if word.strip()]
     if field.kind != "headers":
         return text
     lines = [re.split("[:：]", line, maxsplit=1) for line in text.splitlines() if line.strip()]

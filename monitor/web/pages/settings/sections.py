@@ -1,6 +1,7 @@
 """Channels, the mail server, the model and the general settings."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -14,12 +15,13 @@ from monitor.manage.channels import send_test_message
 from monitor.manage.settings import Edit, Shown
 from monitor.manage.troubles import clear_channel_trouble, clear_model_trouble
 from monitor.runtime.runtime import Runtime
+from monitor.store.settings import Section
 from monitor.web import auth
 from monitor.web.deps import CurrentRuntime, refreshed_runtime, runtime_of
 from monitor.web.origins import is_elsewhere
 from monitor.web.pages.rendering import OptionalId, Words, go_to, page, translator_of
 from monitor.web.pages.settings import fields
-from monitor.web.pages.settings.fields import edits_in, texts_of
+from monitor.web.pages.settings.fields import Field, edits_in, texts_of
 from monitor.web.pages.settings.forms import Form, Outcome, Typed, leave_for
 
 router = APIRouter(prefix="/settings")
@@ -105,10 +107,7 @@ def mail_page(request: Request, runtime: CurrentRuntime) -> Response:
 @router.post("/mail")
 def edit_mail(request: Request, runtime: CurrentRuntime, typed: Typed) -> Response:
     form = _mail_form(runtime)
-
-    def edits() -> list[Edit]:
-        given = edits_in(fields.MAIL, form.shown, typed)
-        return [Edit("smtp", given)] if given or not form.shown else []
+    edits = partial(_section_edits, "smtp", fields.MAIL, form.shown, typed)
 
     def test(edited: Settings) -> None:
         settings.try_mail_server(runtime, _for_reader(request, edited), typed.get("to", ""))
@@ -129,10 +128,7 @@ def model_page(request: Request, runtime: CurrentRuntime) -> Response:
 @router.post("/model")
 def edit_model(request: Request, runtime: CurrentRuntime, typed: Typed) -> Response:
     form = _model_form(runtime)
-
-    def edits() -> list[Edit]:
-        given = edits_in(fields.MODEL, form.shown, typed)
-        return [Edit("llm", given)] if given or not form.shown else []
+    edits = partial(_section_edits, "llm", fields.MODEL, form.shown, typed)
 
     def test(edited: Settings) -> None:
         settings.try_model(runtime, edited)
@@ -162,8 +158,8 @@ def edit_general(request: Request, runtime: CurrentRuntime, typed: Typed) -> Res
 
     def edits() -> list[Edit]:
         edit = Edit("general", edits_in(form.fields, form.shown, typed))
-        url = settings.as_edited(runtime, edit).web.public_url
-        if url and is_elsewhere(url.resolve()) and auth.login_secret(request) is None:
+        url = settings.as_edited(runtime, edit).web.link_base
+        if is_elsewhere(url) and auth.login_secret(request) is None:
             cause = "set a password first, since others can then reach the service"
             raise InvalidEntryError([("public_url", cause)])
         return [edit]
@@ -179,6 +175,14 @@ def _general_form(runtime: Runtime) -> Form:
         settings.one_section(runtime, "general"),
         {"locked": Shown(locked), "locked_fields": fields.GENERAL},
     )
+
+
+def _section_edits(
+    section: Section, own: tuple[Field, ...], shown: Shown | None, typed: Typed
+) -> list[Edit]:
+    """Empty if nothing was changed, so that a test is then of what is saved."""
+    given = edits_in(own, shown, typed)
+    return [Edit(section, given)] if given or not shown else []
 
 
 def _act(
@@ -205,9 +209,8 @@ def _act(
             settings.remove(runtime, whole.section, whole.channel_id)
         else:
             changed = edits()
-            back += (
-                f"?saved={settings.save(runtime, *changed) if changed else whole.channel_id or 0}"
-            )
+            saved = settings.save(runtime, *changed) if changed else whole.channel_id or 0
+            back += f"?saved={saved}"
     except StoreError:
         raise
     except MonitorError as error:
