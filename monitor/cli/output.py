@@ -17,6 +17,10 @@ def say(text: str) -> None:
     print(printable(text), flush=True)
 
 
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
 def print_json(value: object, *, indent: int | None = None) -> None:
     """Always UTF-8, whatever the locale."""
     text = json.dumps(value, ensure_ascii=False, indent=indent)

@@ -1,10 +1,10 @@
 """Commands that question the history and the web."""
 
-import json
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,7 +19,7 @@ from monitor.cli.options import (
     opened_on_nothing,
     settings_if_any,
 )
-from monitor.cli.output import counted, print_json, printable, say
+from monitor.cli.output import note, print_json, say
 from monitor.domain.errors import MonitorError, UsageError
 
 if TYPE_CHECKING:
@@ -49,11 +49,11 @@ def ask(
     with opened_for_research(config) as runtime:
         start = parse_period(since, None, now=runtime.clock.now(), zone=runtime.settings.zone).since
         events = questions.ask(runtime, question, web=web, since=start, subscription=subscription)
-        result = _follow(events, None if as_json else _show_text)
+        t = _translator(runtime, question)
+        result = _follow(events, t)
     if not as_json:
-        say("")
-        _show_references(result["references"], _translator(runtime, question))
-    _finish(result, as_json)
+        _show_answer(result["answer"], result, t)
+    _finish(result, as_json, t)
 
 
 def facts(
@@ -71,15 +71,15 @@ def facts(
     query = _given(query, "Query")
     with _opened_if_any(config) as runtime:
         events = questions.facts(runtime, query, sources or [], trusted=True)
-        result = _follow(events, print_json if as_json else _show_fact)
-    t = _translator(runtime, query)
+        t = _translator(runtime, query)
+        result = _follow(events, t, print_json if as_json else _show_fact)
     if not as_json and result["has_result"]:
         _say_if_quoted(result, t)
         cited = {item["document_index"] for item in result["result"]}
         _show_references([one for one in result["documents"] if one["index"] in cited], t)
     elif not as_json and not result["error_message"]:
         say(t.gettext("No fact in these sources answers the query."))
-    _finish(result, as_json)
+    _finish(result, as_json, t)
 
 
 def discover(
@@ -88,7 +88,7 @@ def discover(
         Path | None, typer.Option(metavar="DIR", help="Write the pages read as text files.")
     ] = None,
     subscribe: Annotated[
-        bool, typer.Option("--subscribe", help="Watch the sources of the ranking.")
+        bool, typer.Option("--subscribe", help="Watch the pages of the ranking.")
     ] = False,
     as_json: AsJson = False,
     config: Config = None,
@@ -100,18 +100,22 @@ def discover(
     if save is not None and save.exists() and not save.is_dir():
         raise UsageError(f"--save: {save} is not a folder")
     with opened_for_research(config) as runtime:
-        result = _follow(questions.discover(runtime, query), None)
+        t = _translator(runtime, query)
+        result = _follow(questions.discover(runtime, query), t)
         if as_json:
             print_json(result)
         else:
-            _show_ranking(result, _translator(runtime, query))
+            _show_ranking(result, t)
         if save is not None:
-            paths = saving.save_pages(runtime, [one["url"] for one in result["sources"]], save)
-            _note(f"Saved {counted(len(paths), 'page')} in {save}")
+            n = len(saving.save_pages(runtime, [one["url"] for one in result["sources"]], save))
+            note(t.ngettext("Saved {n} page in {path}", "Saved {n} pages in {path}", n, path=save))
     if subscribe:
+        for one in result["sources"]:
+            if one["chosen"] and one["watched"]:
+                note(t.gettext("Already watched: {url}", url=one["url"]))
         for name in saving.subscribe(config_file(config).path, result["sources"]):
-            _note(f"Subscribed to {name}")
-    _finish(result, False)
+            note(t.gettext("Subscribed to {name}", name=name))
+    _finish(result, False, t)
 
 
 def investigate(
@@ -124,16 +128,20 @@ def investigate(
     """Let the model search and read, step by step, until it can answer."""
     from monitor.research import questions
     from monitor.research.investigation import Bounds
+    from monitor.text.messages import translated
 
     bounds = Bounds(max_steps, _duration(timeout, "--timeout").total_seconds())
     question = _given(question, "Question")
     with opened_for_research(config) as runtime:
         events = questions.investigate(runtime, question, trusted=True, bounds=bounds)
-        result = _follow(events, _show_step)
+        t = _translator(runtime, question)
+        result = _follow(events, t, partial(_show_step, t))
+    if result["warning"]:
+        # With the answer, so that a file that keeps the one has the other.
+        (note if as_json else say)(translated(t, result["warning"]))
     if not as_json:
-        say(result["FinalAnswer"])
-        _show_references(result["references"], _translator(runtime, question))
-    _finish(result, as_json)
+        _show_answer(result["FinalAnswer"], result, t)
+    _finish(result, as_json, t)
 
 
 def _given(text: str | None, label: str) -> str:
@@ -161,49 +169,59 @@ def _duration(text: str, option: str) -> timedelta:
         raise UsageError(f"{option}: {error}") from None
 
 
-def _follow(events: "Events", show: Callable[[dict[str, Any]], None] | None) -> dict[str, Any]:
-    with closing(events):
-        for kind, data in events:
-            if kind == "warning" or (kind == "progress" and sys.stderr.isatty()):
-                _note(data["message"])
-            elif kind in ("text", "item", "step") and show:
-                show(data)
-    return data
+def _follow(
+    events: "Events", t: "Translator", show: Callable[[dict[str, Any]], None] | None = None
+) -> dict[str, Any]:
+    from monitor.cli.following import follow
+
+    return follow(events, t, show)
 
 
-def _finish(result: dict[str, Any], as_json: bool) -> None:
+def _finish(result: dict[str, Any], as_json: bool, t: "Translator") -> None:
+    from monitor.text.messages import translated
+
     if as_json:
         print_json(result)
     if result["error_message"]:
-        raise MonitorError(result["error_message"])
+        raise MonitorError(translated(t, result["error_message"]))
 
 
-def _note(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+def _show_answer(text: str, result: dict[str, Any], t: "Translator") -> None:
+    from monitor.cli.following import say_answer
 
-
-def _show_text(data: dict[str, Any]) -> None:
-    print(printable(data["text"]), end="", flush=True)
+    say_answer(text, result["method"])
+    _show_references(result["references"], t)
 
 
 def _show_fact(item: dict[str, Any]) -> None:
     say(f"- {item['extracted_info']} [{item['document_index']}]")
 
 
-def _show_step(step: dict[str, Any]) -> None:
-    if outcome := step.get("ActionResult"):
-        found = outcome.get("result")
-        told = counted(len(found), "result") if isinstance(found, list) else str(found)[:200]
-        _note(f"ActionResult: {outcome['tool']}: {outcome.get('error') or told}")
-    else:
-        _note(f"Thought: {step['Thought']}")
-        _note(f"Action: {json.dumps(step['Action'], ensure_ascii=False)}")
+def _show_step(t: "Translator", step: dict[str, Any]) -> None:
+    from monitor.research.steps import finished
+    from monitor.text.messages import translated
+
+    if call := finished(step):
+        doing, found = call
+        count = t.ngettext("{n:,} result", "{n:,} results", len(found))
+        if not found:
+            count = t.gettext("nothing found")
+        told = found[0] if found and isinstance(found[0], str) else count
+        note(f"{translated(t, doing)} · {told}")
 
 
 def _show_ranking(result: dict[str, Any], t: "Translator") -> None:
+    watched = {one["url"]: one["watched"] for one in result["sources"]}
     for place, entry in enumerate(result["ranking"], 1):
-        say(f"{place}. {entry['name']} ({counted(entry['sites'], 'site')})")
-        for line in filter(None, (entry["reason"], *entry["urls"])):
+        sites = t.ngettext("{n:,} site", "{n:,} sites", entry["sites"])
+        say(f"{place}. {entry['name']} ({sites})")
+        urls = (
+            t.gettext("{url} (watched as {name})", url=url, name=watched[url])
+            if watched[url]
+            else url
+            for url in entry["urls"]
+        )
+        for line in filter(None, (entry["reason"], *urls)):
             say(f"   {line}")
     if result["ranking"]:
         _say_if_quoted(result, t)

@@ -11,6 +11,7 @@ from monitor.config.subscription import Subscription, name_of, numbered
 from monitor.config.tokens import has_mask, masked, unmasked
 from monitor.domain.document import Document
 from monitor.domain.errors import ConflictError, InvalidEntryError, UsageError
+from monitor.history.watched import Watcher, watchers
 from monitor.manage.outcome import IN_FILE, IN_OTHER_FILE, LACKS_CREDENTIALS, NAME_TAKEN, Outcome
 from monitor.pipeline.sync.subscriptions import (
     NOT_HELD,
@@ -102,15 +103,18 @@ def _add(runtime: Runtime, tx: Transaction, entries: Mapping[str, Entry]) -> Non
     tx.subscriptions.add(rows)
 
 
-def follow(runtime: Runtime, url: str, title: str) -> SubscriptionState:
-    """Subscribe to a source that was found. Many pages share a title, so it may go by its URL."""
-    for name in (title, masked(name_of({"url": url}))):
+def follow(runtime: Runtime, url: str, title: str) -> Watcher:
+    """Watch a page that was found, unless it is watched. If its title is taken, it goes by URL."""
+    keys, own = checked_keys(runtime.settings, {"url": url})
+    page = own.url.resolve() if own.url else url
+    for name in (title, masked(name_of(keys))):
+        if watcher := watchers(runtime, [page]).get(page):
+            return watcher
         with suppress(ConflictError):
-            return create(runtime, {"url": url, "name": name})
-        with runtime.database.read() as tx:
-            state = tx.subscriptions.named(name)
-        if state and state.url == masked(url):
-            return state
+            state = create(runtime, {"url": url, "name": name})
+            return Watcher(state.name, state.id)
+    if watcher := watchers(runtime, [page]).get(page):
+        return watcher
     raise ConflictError(f"there is already a subscription named {title or masked(url)}")
 
 

@@ -15,10 +15,11 @@ _CITATION = re.compile(rf" ?{_MARK}")
 _LEADING = re.compile(rf"(?: ?{_MARK})*")
 _END = re.compile(
     r"[。！？\n]|(?<!\b[A-Z])(?<!\b(?:No|Mr|Dr|St|vs))"
-    r"(?<!\b(?:Jan|Feb|Mar|Apr|Aug|Sep|Oct|Nov|Dec|e\.g|i\.e))(?<!^\d)[.!?](?=[\s\[])"
+    r"(?<!\b(?:Jan|Feb|Mar|Apr|Aug|Sep|Oct|Nov|Dec|e\.g|i\.e))(?<!^\d)(?!!\[\D)[.!?](?=[\s\[])"
 )
 _SHORT = 20
-_LIST_NUMBER = re.compile(r"^\s*\d{1,2}(?:[.)] |、)")
+# Also in a Markdown heading, in bold, or as a table's first cell.
+_LIST_NUMBER = re.compile(r"^[ \t#*>|]*\d{1,2}(?:[.)][ *]|、| ?\|)")
 
 
 class CheckedAnswer:
@@ -44,7 +45,7 @@ class CheckedAnswer:
         """The sentences that `part` completes."""
         self._held += part
         passed = ""
-        while end := _END.search(self._held):
+        while end := self._end():
             sentence, self._held = self._held[: end.end()], self._held[end.end() :]
             passed += self._pass(sentence)
         return passed
@@ -64,6 +65,13 @@ class CheckedAnswer:
         numbers = sorted(self._cited) or range(1, len(self._evidence) + 1)
         return [self._evidence[number - 1].reference(number) for number in numbers]
 
+    def _end(self) -> re.Match[str] | None:
+        """A table's row stands or falls whole, and a number stays with what it numbers."""
+        if self._held.lstrip(" ").startswith("|"):
+            return re.search("\n", self._held)
+        number = _LIST_NUMBER.match(self._held)
+        return _END.search(self._held, number.end() if number else 0)
+
     def _pass(self, sentence: str) -> str:
         # Citations written after a full stop belong to the sentence before.
         leading = _LEADING.match(sentence)
@@ -79,7 +87,8 @@ class CheckedAnswer:
     def _checked(self, sentence: str) -> str | None:
         cited = [number for mark in _CITATION.finditer(sentence) for number in self._numbers(mark)]
         claim = _LIST_NUMBER.sub("", _CITATION.sub("", sentence))
-        if len(claim) > _SHORT and sentence.strip() in self._said:
+        is_table_head = claim.lstrip().startswith("|") and not cited
+        if len(claim) > _SHORT and not is_table_head and sentence.strip() in self._said:
             self.repeats += 1
             return None
         self._said.add(sentence.strip())

@@ -1,27 +1,30 @@
 """Searches in three ways, reads what is found, and merges what the pages recommend."""
 
 import re
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, zip_longest
 from typing import Any, TypeVar
 
+from monitor.content.site.addresses import key_of
 from monitor.domain.errors import MonitorError
 from monitor.domain.evidence import Evidence
 from monitor.domain.threads import concurrently, in_background, result_of
 from monitor.fetch.websearch import without_duplicates
 from monitor.history.pages import ReadPage
+from monitor.history.watched import Watcher
 from monitor.llm.errors import ContextOverflowError, ModelError
 from monitor.llm.gateway import Gateway
 from monitor.llm.prompt import Prompt, clip_tokens
 from monitor.llm.replies import json_values
 from monitor.research.events import Events, ResearchEvent, progress, result, warning
 from monitor.research.excerpts import coverage, excerpt
-from monitor.research.model import language_rule, reply_room, streamed
+from monitor.research.model import language_rule, reply_room, streamed, without_echoes
 from monitor.research.ranking import Reading, checked_ranking, quoted_ranking
-from monitor.text.sentences import clip, tidy
+from monitor.text.markdown import as_line
+from monitor.text.sentences import clip
 from monitor.text.terms import subject_terms
 from monitor.text.translation import Translator
 
@@ -55,6 +58,7 @@ class Discovery:
     search: Callable[[str], list[Evidence]]
     read: Callable[[str], ReadPage]
     archive: Callable[[Sequence[ReadPage]], None]
+    watchers: Callable[[Iterable[str]], Mapping[str, Watcher]]
     gateway: Gateway | None
     language: str | None
     _failures: list[str] = field(default_factory=list)
@@ -76,8 +80,15 @@ class Discovery:
         elif not hits and not self._failures:
             message = t.pgettext("search", "Nothing was found.")
         chosen = {url for entry in ranking for url in entry["urls"]}
+        watched = self.watchers(page.url for page in pages)
         sources = [
-            {"title": page.title, "url": page.url, "feed": page.feed, "chosen": page.url in chosen}
+            {
+                "title": page.title,
+                "url": page.url,
+                "feed": page.feed,
+                "chosen": page.url in chosen,
+                "watched": watched[page.url].name if page.url in watched else None,
+            }
             for page in pages
         ]
         yield result(
@@ -103,7 +114,7 @@ class Discovery:
             yield progress("Rewriting the query")
             calls = [partial(self._text, rules, self.query, 100) for rules in _REWRITES]
             rewrites = self._all(calls)
-        lines = (tidy(text.partition("\n")[0]).strip("\"'“”「」") for text in rewrites if text)
+        lines = (_query_in(without_echoes(text, " ".join(_REWRITES))) for text in rewrites if text)
         return list(dict.fromkeys([self.query, *(clip(q, _LONGEST_QUERY) for q in lines if q)]))
 
     def _hits(
@@ -130,7 +141,10 @@ class Discovery:
         if hits and not pages:
             self._failures.append("None of the pages found could be read.")
         # Several results may redirect to one page.
-        return list({page.url: page for _, page in sorted(pages.items())}.values())
+        first: dict[str, ReadPage] = {}
+        for _, page in sorted(pages.items()):
+            first.setdefault(key_of(page.url), page)
+        return list(first.values())
 
     def _useful(self, pages: list[ReadPage]) -> Step[list[Reading]]:
         terms, notes = subject_terms(self.query), dict[int, str]()
@@ -208,6 +222,12 @@ class Discovery:
         if room < 50:
             raise ContextOverflowError("max_token_limit leaves no room for the pages.")
         return room
+
+
+def _query_in(reply: str) -> str:
+    """Without its markup, or a line that announces it."""
+    lines = (as_line(line).strip("\"'“”「」") for line in reply.splitlines()[:10])
+    return next((line for line in lines if line and not line.endswith((":", "："))), "")
 
 
 def _strings(value: Any) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from monitor.text import grounding
 from monitor.text.language import is_chinese, needs_translation
+from monitor.text.markdown import as_line
 from monitor.text.sentences import tidy
 from monitor.text.terms import content_terms, fold
 
@@ -43,6 +44,8 @@ class FactChecker:
         number, text = str(claimed.get("document_index")).strip(), claimed["extracted_info"]
         fact = tidy(str(text)) if isinstance(text, str | int | float) else ""
         source = self._sources.get(number)
+        if source and fold(fact) not in source.folded:
+            fact = as_line(fact)
         if not fact:
             return None
         if (

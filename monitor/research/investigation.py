@@ -1,8 +1,9 @@
 """A ReAct loop: the model thinks and calls tools until it can answer, within fixed bounds."""
 
 import json
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date
@@ -13,7 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from monitor.config.llm import ModelSettings
 from monitor.config.secrets import redact
-from monitor.domain.errors import MonitorError, UsageError
+from monitor.domain.errors import ConfigError, MonitorError, UsageError
 from monitor.domain.evidence import Evidence
 from monitor.domain.threads import concurrently
 from monitor.llm.errors import BudgetSpentError, ModelError
@@ -21,14 +22,18 @@ from monitor.llm.gateway import Gateway
 from monitor.llm.prompt import Meter
 from monitor.research.answering import quoted, unsupported_warning
 from monitor.research.citations import CheckedAnswer
-from monitor.research.events import Events, ResearchEvent, result
-from monitor.research.program import step_prompt
+from monitor.research.events import Events, ResearchEvent, progress, result, warning
+from monitor.research.model import without_echoes
+from monitor.research.program import INSTRUCTIONS, step_prompt
+from monitor.research.steps import doing, parameters_of, subject_of
 from monitor.research.tools import Tool
-from monitor.text.sentences import storable
+from monitor.text.sentences import storable, width
 from monitor.text.terms import subject_terms
 from monitor.text.translation import Translator
 
-_CALLS_PER_STEP, _QUOTED_PIECES = 6, 7
+_CALLS_PER_STEP, _QUOTED_PIECES, _LONGEST_VALUE = 6, 7, 30
+_FENCE = re.compile(r"\A\s*```(?:json)?|```\s*\Z")
+_LABEL = re.compile(r"\A(?:Thought:.*?)?[#* ]*Final ?Answer[*]*[:：\n][*]*\s*", re.I | re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +80,7 @@ class Investigation:
         self._steps: list[dict[str, Any]] = []
         self._evidence: list[Evidence] = []
         self._known = [question, f"{today:%A %Y-%m-%d}"]
+        self._has_results = False
         self._until = 0.0
 
     def run(self, tools: Sequence[Tool[..., Any]]) -> Events:
@@ -83,9 +89,10 @@ class Investigation:
         failure = f"The model gave no answer within {self._bounds.steps} steps."
         try:
             for steps_left in reversed(range(self._bounds.steps + 1)):
+                yield progress("Thinking about what was found" if self._steps else "Thinking")
                 reply = self._next(steps_left)
                 if reply.get("finalanswer") and not (reply.get("action") and steps_left):
-                    yield from self._end(_as_text(reply["finalanswer"]), [])
+                    yield from self._end(_as_prose(reply["finalanswer"]), [])
                     return
                 if steps_left:
                     yield from self._act(reply)
@@ -117,20 +124,27 @@ class Investigation:
     def _act(self, reply: dict[str, Any]) -> Events:
         action = reply.get("action")
         yield self._step({"Thought": _as_text(reply.get("thought") or ""), "Action": action})
-        asked = [_lowered(one) for one in (action if isinstance(action, list) else [action])] or [
-            {}
-        ]
-        calls = [partial(self._call, one) for one in asked[:_CALLS_PER_STEP]]
+        listed = map(_lowered, (action if isinstance(action, list) else [action]) or [None])
+        asked = [{key: one.get(key) for key in ("tool", "parameters")} for one in listed]
+        running = dict(enumerate(asked[:_CALLS_PER_STEP]))
+        calls = [partial(self._call, one) for one in running.values()]
+        yield from self._progress(running.values())
         with closing(concurrently(calls, workers=len(calls), deadline=self._until)) as ends:
             for at, outcome in ends:
-                called = {"tool": asked[at].get("tool"), "parameters": asked[at].get("parameters")}
+                called = running.pop(at)
                 if isinstance(outcome, MonitorError):
                     yield self._step({"ActionResult": {**called, "error": redact(str(outcome))}})
+                    yield from _trouble(called, outcome)
                 else:
                     yield self._step({"ActionResult": {**called, "result": self._noted(outcome)}})
+                yield from self._progress(running.values())
         if len(asked) > len(calls):
             error = f"only the first {_CALLS_PER_STEP} calls of a step are run"
             yield self._step({"ActionResult": {"tool": None, "parameters": None, "error": error}})
+
+    def _progress(self, running: Iterable[dict[str, Any]]) -> Events:
+        if told := [doing(one) for one in running if str(one["tool"]) in self._tools]:
+            yield progress("; ".join(dict.fromkeys(told)))
 
     def _call(self, action: dict[str, Any]) -> Any:
         chosen = self._tools.get(str(action.get("tool")))
@@ -139,12 +153,8 @@ class Investigation:
                 'reply with a FinalAnswer, or an Action {"tool", "parameters"} whose tool is one'
                 f" of: {', '.join(self._tools)}"
             )
-        parameters = action.get("parameters") or {}
-        if isinstance(parameters, str):
-            with suppress(ValueError, RecursionError):
-                parameters = json.loads(parameters)
         try:
-            return chosen.run(parameters)
+            return chosen.run(parameters_of(action))
         except MonitorError:
             raise
         except Exception as error:
@@ -162,6 +172,7 @@ class Investigation:
             ]
         value = to_jsonable_python(outcome, fallback=str, bytes_mode="base64", inf_nan_mode="null")
         self._known.append(_as_text(value))
+        self._has_results |= value not in (None, "", [], {})
         return value
 
     def _step(self, step: dict[str, Any]) -> ResearchEvent:
@@ -170,7 +181,7 @@ class Investigation:
 
     def _end(self, written: str, failures: list[str]) -> Events:
         checked = CheckedAnswer(self._evidence, "\n".join(self._known))
-        checked.feed(written)
+        checked.feed(without_echoes(written, INSTRUCTIONS))
         checked.finish()
         if checked.unsupported:
             yield unsupported_warning(checked)
@@ -188,7 +199,23 @@ class Investigation:
             FinalAnswer=checked.text.strip(),
             references=checked.references(),
             method=method,
+            warning=self._warning(checked.text) if method == "model" else None,
         )
+
+    def _warning(self, answer: str) -> str | None:
+        """A tool of the user's own gives results, but nothing to cite."""
+        if self._has_results or re.search(r"\[\d+\]", answer):
+            return None
+        if self._evidence:
+            return "This answer cites none of the sources that were read, so check it against them."
+        return "No source was read, so this answer is only the model's word and may be wrong."
+
+
+def _trouble(call: dict[str, Any], error: MonitorError) -> Events:
+    """A wrong call is for the model to put right. Any other failure leaves a gap in the answer."""
+    if isinstance(error, ConfigError) or not isinstance(error, UsageError):
+        page = f"Could not read {subject_of(call)}: " if call["tool"] == "read_page" else ""
+        yield warning(page + redact(str(error)))
 
 
 def _reply(value: Any) -> dict[str, Any]:
@@ -204,6 +231,26 @@ def _reply(value: Any) -> dict[str, Any]:
 def _lowered(value: Any) -> dict[str, Any]:
     fields = value if isinstance(value, dict) else {}
     return {key.lower().replace("_", "").replace(" ", ""): one for key, one in fields.items()}
+
+
+def _as_prose(value: Any) -> str:
+    """An answer may come as an object or a list, even as JSON in a string, or under its label."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            if isinstance(inner := json.loads(_FENCE.sub("", value)), dict):
+                return _as_prose(inner)
+        return _LABEL.sub("", storable(value))
+    if isinstance(value, list):
+        return "\n".join("- " + _as_prose(one).replace("\n", "\n  ") for one in value)
+    if not isinstance(value, dict):
+        return _as_text(value)
+    if answer := _lowered(value).get("finalanswer"):
+        return _as_prose(answer)
+    # A sentence stands by itself. A bare value needs its key.
+    parts = ((key.replace("_", " "), _as_prose(one)) for key, one in value.items() if one != [])
+    return "\n\n".join(
+        text if width(text) > _LONGEST_VALUE else storable(f"{key}: {text}") for key, text in parts
+    )
 
 
 def _as_text(value: Any) -> str:

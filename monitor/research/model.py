@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Generator
 from contextlib import closing
@@ -15,6 +16,7 @@ from monitor.llm.errors import CutOffError, UnavailableError
 from monitor.llm.gateway import Gateway
 from monitor.llm.prompt import Prompt
 from monitor.text.language import english_name, is_chinese
+from monitor.text.sentences import sentences
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 LONGEST_WAIT = 600.0
 # No tokenizer averages this many characters, so only a server that ignores the limit gets here.
 _CHARACTERS_PER_TOKEN = 20
+_SHORTEST_ECHO = 5
 
 
 def own_gateway(llm: BaseChatModel | None, token_limit: int) -> Gateway:
@@ -44,6 +47,20 @@ def streamed(gateway: Gateway, prompt: Prompt) -> Generator[str, None, None]:
                     raise CutOffError("The model's reply ran on without end, and was stopped.")
         except TimeoutError:
             raise UnavailableError(f"The model did not finish in {LONGEST_WAIT:g}s.") from None
+
+
+def without_echoes(reply: str, instructions: str) -> str:
+    """Less the sentences that a model has copied from its instructions."""
+    told = _words(instructions)
+    for line in reply.splitlines():
+        for sentence in sentences(line):
+            if (said := _words(sentence)).count(" ") >= _SHORTEST_ECHO and said in told:
+                reply = reply.replace(sentence.strip(), "")
+    return reply
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"[^\W\d]+", text.casefold())])
 
 
 def reply_room(gateway: Gateway, wanted: int) -> int:

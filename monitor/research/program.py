@@ -25,7 +25,8 @@ def next_step(question: str, steps: list[dict]) -> dict:
         # Action may be a list of such calls, which run at the same time.
         return {{"Thought": "why", "Action": {{"tool": "name", "parameters": {{"key": "value"}}}}}}
     # State only what the results state. End each sentence with the `index` of its evidence, like
-    # [1][3]. Where they do not tell, say that information is missing. {language}
+    # [1][3]. Where they do not tell, say so in your own words.
+    # A person reads the answer: name no tool or step in it. {language}
     return {{"FinalAnswer": "the answer"}}
 
 today = "{today}"
@@ -34,6 +35,7 @@ steps_left = {steps_left}
 steps = [
 {steps}]
 print(json.dumps(next_step(question, steps)))'''
+INSTRUCTIONS = f"{_SYSTEM}\n{_PROGRAM}"
 # How much of each text is shown, in the latest result and in earlier ones, until the prompt fits.
 _WIDTHS = ((6000, 6000), (6000, 1000), (2000, 300), (600, 120), (200, 40), (60, 0))
 

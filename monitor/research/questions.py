@@ -18,6 +18,7 @@ from monitor.domain.errors import ConfigError, FetchError, MonitorError, UsageEr
 from monitor.domain.evidence import Evidence
 from monitor.domain.threads import concurrently
 from monitor.fetch.websearch import WebSearch
+from monitor.history.watched import watchers
 from monitor.llm.gateway import Gateway
 from monitor.pipeline.topics import web_search
 from monitor.research.answering import PIECES, answer
@@ -74,6 +75,7 @@ def discover(runtime: Runtime, query: str) -> Events:
         web_search(runtime),
         partial(read_url, runtime, spacing=visit_spacing(runtime)),
         partial(archive, runtime),
+        partial(watchers, runtime),
         _metered(runtime),
         language_of(query, runtime.settings.language),
     ).run()

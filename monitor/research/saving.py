@@ -55,12 +55,9 @@ def write_new(folder: Path, title: str, suffix: str, content: bytes) -> Path:
 
 
 def subscribe(path: Path, sources: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Watch the sources that the ranking rests on, by their feeds where they have them."""
-    entries = []
-    for source in sources:
-        urls = [escape(url) for url in (source["feed"], source["url"]) if url]
-        if source["chosen"] and (url := next(filter(_is_valid, urls), None)):
-            entries.append({"url": url, "trusted": False, "robots": True})
+    """Watch the pages that the ranking rests on, unless they are watched."""
+    urls = (escape(one["url"]) for one in sources if one["chosen"] and not one["watched"])
+    entries = [{"url": url, "trusted": False, "robots": True} for url in urls if _is_valid(url)]
     return add_subscriptions(path, entries, check=rule_problems)
 
 

@@ -57,7 +57,13 @@ def log_in(request: Request) -> None:
 def log_out(request: Request) -> None:
     if secret := login_secret(request):
         logins.end_login(site_of(request).scheduler.runtime, _cookie(request), secret)
+    site_of(request).answers.forget(login_of(request))
     request.state.new_cookie = f"{_browser(request)}.{secrets.token_urlsafe(32)}"
+
+
+def login_of(request: Request) -> str:
+    """The same for one browser's requests, until it logs in or out."""
+    return f"{_browser(request)}.{_cookie(request).partition('.')[2]}"
 
 
 def is_logged_in(request: Request) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from starlette.requests import Request
 
 from monitor.runners.scheduler import Scheduler
+from monitor.web.answers import Answers
 from monitor.web.set_up import SetUpLink
 from monitor.web.throttle import Throttle
 
@@ -19,6 +20,7 @@ class Site:
     set_up: SetUpLink
     passwords: Throttle = field(default_factory=lambda: Throttle(5))
     tokens: Throttle = field(default_factory=lambda: Throttle(20))
+    answers: Answers = field(default_factory=Answers)
 
 
 def site_of(request: Request) -> Site:

@@ -142,10 +142,38 @@ def test_pages_are_archived_saved_and_subscribed_to(home, web, monitor, urls, tm
     assert {"Boots.txt", "Boots-2.txt", "RSS-picks-6.txt"} <= set(names)
     assert "Wellingtons on sale." in next((tmp_path / "out").glob("*Boots.txt")).read_text()
     added = ConfigFile(home.path).load().subscriptions
-    feed = web.sites["blog"].url("/feed?k=${HOME}")
-    assert [(one.url.resolve(), one.trusted) for one in added] == [(feed, False), (urls[3], False)]
+    assert [(one.url.resolve(), one.trusted) for one in added] == [
+        (urls[0], False),
+        (urls[3], False),
+    ]
     [found] = monitor("ask", "wellingtons", "--json").rows[0]["references"]
     assert found["url"] == urls[4]
+
+
+@pytest.mark.parametrize(
+    ("key", "path", "more", "is_watched"),
+    [
+        ("url", "/1/?utm_source=mail#top", {}, True),
+        ("url", "/1?page=2", {}, False),
+        ("site", "/", {}, True),
+        ("site", "/", {"exclude_pages": ["/1"]}, False),
+    ],
+)
+def test_a_watched_page_is_not_added_again(home, web, monitor, urls, key, path, more, is_watched):
+    own = {"name": "blog", key: web.sites["blog"].url(path), **more}
+    home.configure(llm=None, subscriptions=[own])
+    run = monitor("discover", QUERY, "--subscribe")
+    assert (f"{urls[0]} (watched as blog)" in run.out) == is_watched
+    added = [one.url.resolve() for one in ConfigFile(home.path).load().subscriptions[1:]]
+    assert added == ([urls[3]] if is_watched else [urls[0], urls[3]])
+
+
+def test_a_page_that_a_site_does_not_reach_is_not_watched(home, web, monitor, urls):
+    web.sites["blog"]["/"] = '<p>All our posts: <a href="/2">the second one</a></p>'
+    home.configure(llm=None, subscriptions=[{"name": "blog", "site": web.sites["blog"].url()}])
+    home.lines()
+    sources = monitor("discover", QUERY, "--json").rows[0]["sources"]
+    assert [one["watched"] for one in sources[:2]] == [None, "blog"]
 
 
 def test_results_obey_robots_and_the_address_rules(home, web, monitor, urls):

@@ -66,7 +66,7 @@ def test_only_facts_that_their_document_bears_out_are_given(home, model, monitor
     run = monitor("facts", QUERY, *files, "--json")
     assert run.rows[:-1] == run.rows[-1]["result"] == [good]
     assert (run.rows[-1]["has_result"], run.rows[-1]["method"]) == (True, "model")
-    assert "Left out" in run.err
+    assert "已被略去" in run.err
     model.default = output()
     [last] = monitor("facts", "明天的股价", *files, "--json").rows
     assert (last["result"], last["has_result"]) == ([], False)

@@ -13,6 +13,7 @@ from tests.support.installation import page
 from tests.support.model import Says, api_error
 
 PNG = b"\x89PNG\r\n\x1a\n"
+UNREAD = "No source was read, so this answer is only the model's word and may be wrong."
 
 
 def call(name, **parameters):
@@ -44,7 +45,8 @@ def test_the_model_searches_reads_and_answers(home, server, web, model, monitor)
     assert result["FinalAnswer"] == "It fell to $149 [1]. Rivals charge $170 [5]."
     assert [one["url"] for one in result["references"]] == [server.url("/pricing"), url]
     assert all(one["result"] for one in outcomes(result))
-    assert run.err.count("Thought: Look.") == 5
+    assert "Searching the web for “mooring” · 1 result\n" in run.err
+    assert (result["warning"], "Look." in run.err) == (None, False)
 
     program = ast.parse(model.calls[-1].messages[-1]["content"])
     functions = [node.name for node in program.body if isinstance(node, ast.FunctionDef)]
@@ -63,9 +65,50 @@ def test_mistakes_go_back_to_the_model(home, model, monitor):
         "reply with a FinalAnswer": {"Thought": "Hm."},
     }
     model.script(*mistakes.values(), {"final_answer": "Information is missing."})
-    assert monitor("investigate", "x").out == "Information is missing.\n"
+    run = monitor("investigate", "x")
+    assert (run.out, run.err) == (f"{UNREAD}\nInformation is missing.\n", "")
     for told, asked in zip(mistakes, model.calls[1:], strict=True):
         assert told in asked.prompt.rpartition("ActionResult")[2]
+
+
+def test_each_wait_is_announced_before_it_begins(home, model):
+    model.script(act(call("search_web", query="fees"), call("search_history", query="")))
+    model.default = {"FinalAnswer": "They rose."}
+    with home.runtime() as runtime:
+        events = questions.investigate(runtime, "Fees?", trusted=True)
+        assert (next(events).data, model.calls) == ({"message": "Thinking"}, [])
+        *rest, last = events
+    both, remaining, thinking = (data["message"] for kind, data in rest if kind == "progress")
+    assert remaining in both.split("; ")
+    assert both == "Searching the web for “fees”; Looking at the latest changes"
+    assert (thinking, last.data["warning"]) == ("Thinking about what was found", UNREAD)
+
+
+def test_an_answer_without_a_source_says_so(home, server, model, monitor):
+    model.script(act(call("read_page", url=server.url("/gone"))), {"FinalAnswer": "**涨了。**"})
+    run = monitor("investigate", f"{server.url('/gone')} 上的价格是不是比去年又涨了很多？")
+    assert run.out == "没有查阅到任何来源，这个回答只是模型自己的说法，可能有误。\n涨了。\n"
+    assert run.err.startswith("无法读取")
+
+    record_prices(home, server)
+    model.script(act(call("search_history", query="mooring")), {"FinalAnswer": "Yes."})
+    assert "cites none" in InvestigatorAgent(config=home.path).investigate("Is it?")["warning"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"answer": "Berths are let by the month or by the year."},
+        '```json\n{"FinalAnswer": "Berths are let by the month or by the year."}\n```',
+        "Thought: I know.\n**Final Answer:** Berths are let by the month or by the year.",
+        "State only what the results state. Berths are let by the month or by the year.",
+    ],
+)
+def test_the_answer_is_only_what_is_meant_for_the_reader(written):
+    llm = FakeListChatModel(responses=[json.dumps({"FinalAnswer": written})])
+    result = InvestigatorAgent(llm=llm).investigate("How are berths let?")
+    assert result["FinalAnswer"] == "Berths are let by the month or by the year."
+    assert result["warning"] == UNREAD
 
 
 @pytest.mark.parametrize("trusted", [True, False])
@@ -165,6 +208,7 @@ def test_python_users_add_tools_that_run_together():
     steps = []
     result = agent.investigate("Any berths?", on_step=steps.append)
     assert (result["FinalAnswer"], result["steps"]) == ("17 are free.", steps)
+    assert result["warning"] is None
     assert {one["tool"]: one.get("result") or one["error"] for one in outcomes(result)} == {
         "berths": {"7": 17},
         "tide": "LookupError: 3",

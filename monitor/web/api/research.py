@@ -73,6 +73,7 @@ class FoundSource(Output):
     url: str
     feed: str | None
     chosen: bool = Field(description="Whether the ranking cites it.")
+    watched: str | None = Field(description="The subscription that watches it already.")
 
 
 class Discovery(_Result):
@@ -85,6 +86,7 @@ class Discovery(_Result):
 class Investigation(_Result):
     steps: list[dict[str, Any]]
     FinalAnswer: str
+    warning: str | None = Field(description="Null unless the answer rests on no source.")
     references: list[Reference]
 
 

@@ -117,10 +117,10 @@ def save(request: Request, runtime: CurrentRuntime, draft: Filled) -> Response:
 @router.post("/subscriptions/found")
 def follow(request: Request, runtime: CurrentRuntime, draft: Filled) -> Response:
     """The button beside a discovered source, where there is no field to change its name in."""
-    state = subscribe.follow(runtime, draft.url.strip(), draft.name.strip())
+    watcher = subscribe.follow(runtime, draft.url.strip(), draft.name.strip())
     if is_partial(request):
-        return HTMLResponse(fragment(request, "parts/subscribed.html", id=state.id))
-    return go_to(f"/subscriptions/{state.id}")
+        return HTMLResponse(fragment(request, "parts/subscribed.html", watcher=watcher))
+    return go_to(f"/subscriptions/{watcher.id}" if watcher.id else "/subscriptions")
 
 
 def _form(

@@ -64,6 +64,7 @@ def templates() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
+        address=text.address,
         host=text.host_of,
         labelled=text.labelled,
         page_name=page_name,
@@ -88,7 +89,9 @@ def templates() -> Environment:
         sparkline=sparkline,
         condition=subscription_condition,
     )
-    environment.tests.update(overruled=is_overruled, date_field=text.fits_date_field)
+    environment.tests.update(
+        overruled=is_overruled, date_field=text.fits_date_field, linkable=text.host_of
+    )
     languages = [(code, language.own_name) for code, language in LANGUAGES.items()]
     environment.globals.update(
         link=link, redline=redline.redline, most_counted=MOST_COUNTED, languages=languages

@@ -1,8 +1,9 @@
-"""Ask, facts, discover and investigate, shown as they go."""
+"""Ask, facts, discover and investigate, shown as they go and kept for coming back to."""
 
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Generator
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import anyio
@@ -14,11 +15,18 @@ from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
 
 from monitor.config.secrets import redact
 from monitor.domain.errors import MonitorError, UsageError
+from monitor.history.watched import watchers
+from monitor.research.steps import finished
 from monitor.runtime.runtime import Runtime
+from monitor.text.links import find_urls
 from monitor.text.messages import worded
-from monitor.web.deps import CurrentRuntime
+from monitor.web import auth
+from monitor.web.answers import Answer
+from monitor.web.deps import CurrentRuntime, runtime_of
 from monitor.web.pages.evidence import relabelled
-from monitor.web.pages.rendering import fragment, is_partial, page, translator_of
+from monitor.web.pages.rendering import fragment, go_to, is_partial, link, page, translator_of
+from monitor.web.pages.text import host_of
+from monitor.web.site import site_of
 
 if TYPE_CHECKING:
     from monitor.research.events import Events
@@ -26,6 +34,10 @@ if TYPE_CHECKING:
 router = APIRouter()
 
 Mode = Literal["ask", "facts", "discover", "investigate"]
+Event = tuple[str, dict[str, Any]]
+
+_LASTING = ("warning", "step", "result", "failure")
+_ENDINGS = ("result", "failure")
 
 
 class Question(BaseModel):
@@ -36,38 +48,49 @@ class Question(BaseModel):
 
 
 @router.get("/research")
-def research_page(request: Request, runtime: CurrentRuntime, mode: Mode = "ask") -> Response:
-    return _page(request, runtime, Question(mode=mode), "")
+def research_page(
+    request: Request, runtime: CurrentRuntime, mode: Mode = "ask", answer: str = ""
+) -> Response:
+    """Any site can link here, so this only shows what is kept, and starts nothing."""
+    kept = site_of(request).answers.get(auth.login_of(request), answer)
+    if kept is None:
+        return _page(request, runtime, Question(mode=mode), [("gone", {})] if answer else [])
+    events = list(kept.events)
+    if not any(kind in _ENDINGS for kind, _ in events):
+        events.append(("unfinished", {}))
+    return _page(request, runtime, Question(**kept.asked), events)
 
 
 @router.post("/research")
 def run(request: Request, runtime: CurrentRuntime, asked: Annotated[Question, Form()]) -> Response:
-    """A script gets a line of JSON for each event; a plain form gets the page at the end."""
+    """A script gets a line of JSON for each event; a plain form is sent to the answer's page."""
     try:
-        events = _start(runtime, asked)
+        started = _start(runtime, asked)
     except UsageError as error:
         if is_partial(request):
             raise
-        html = _html(request, asked.mode, "failure", {"message": redact(str(error))})
-        return _page(request, runtime, asked, Markup(html), 422)
+        return _page(request, runtime, asked, [_failure(error)], 422)
+    answer = site_of(request).answers.begin(auth.login_of(request), asked.model_dump())
+    events = _kept(started, answer)
+    address = link("/research", mode=asked.mode, answer=answer.id)
     if is_partial(request):
         # The header asks nginx to pass each line on at once.
-        lines, headers = _lines(request, asked.mode, events), {"X-Accel-Buffering": "no"}
-        return StreamingResponse(lines, headers=headers, media_type="application/x-ndjson")
-    lasting = (event for event in events if event.type in ("warning", "step", "result"))
-    html = "".join(_html(request, asked.mode, *event) for event in lasting)
-    return _page(request, runtime, asked, Markup(html))
+        lines, headers = _lines(request, asked.mode, address, events), {"X-Accel-Buffering": "no"}
+        return StreamingResponse(_sent(lines), headers=headers, media_type="application/x-ndjson")
+    for _ in events:
+        pass
+    return go_to(address)
 
 
 def _page(
-    request: Request, runtime: Runtime, asked: Question, findings: str, status: int = 200
+    request: Request, runtime: Runtime, asked: Question, events: list[Event], status: int = 200
 ) -> Response:
     return page(
         request,
         "research.html",
         status,
         asked=asked,
-        findings=findings,
+        findings=Markup("".join(_html(request, asked.mode, *event) for event in events)),
         has_model=runtime.settings.llm is not None,
         has_search=runtime.settings.search is not None,
     )
@@ -86,29 +109,73 @@ def _start(runtime: Runtime, asked: Question) -> "Events":
     return questions.investigate(runtime, asked.q, trusted=False)
 
 
-async def _lines(request: Request, mode: Mode, events: "Events") -> AsyncIterator[str]:
-    def line(kind: str, data: dict[str, Any]) -> str:
-        shown = data if kind == "text" else {"html": _html(request, mode, kind, data)}
-        return json.dumps({"type": kind, **shown}) + "\n"
+def _failure(error: MonitorError) -> Event:
+    return "failure", {"message": redact(str(error))}
 
+
+def _kept(events: "Events", answer: Answer) -> Generator[Event, None, None]:
+    with closing(events):
+        try:
+            for event in events:
+                if event.type in _LASTING:
+                    answer.events.append(event)
+                yield event
+        except MonitorError as error:
+            answer.events.append(_failure(error))
+            yield _failure(error)
+
+
+def _lines(
+    request: Request, mode: Mode, address: str, events: Generator[Event, None, None]
+) -> Generator[dict[str, str], None, None]:
+    yield {"type": "address", "address": address}
+    written = ""
+    with closing(events):
+        for kind, data in events:
+            if kind == "text":
+                written += data["text"]
+            shown = {"text": written} if kind == "text" else data
+            if html := _html(request, mode, kind, shown).strip():
+                yield {"type": kind, "html": html}
+
+
+async def _sent(lines: Generator[dict[str, str], None, None]) -> AsyncIterator[str]:
     try:
-        async for event in iterate_in_threadpool(events):
-            yield line(*event)
-    except MonitorError as error:
-        yield line("failure", {"message": redact(str(error))})
+        async for line in iterate_in_threadpool(lines):
+            yield json.dumps(line) + "\n"
     finally:
         # A reader who leaves stops the work, and with it the spending.
         with anyio.CancelScope(shield=True):
-            await run_in_threadpool(events.close)
+            await run_in_threadpool(lines.close)
 
 
 def _html(request: Request, mode: Mode, kind: str, data: dict[str, Any]) -> str:
-    answer = data.get("answer") or data.get("FinalAnswer") or ""
-    if data.get("method") == "extract":
-        # The line above the quotations is the service's own, and came in the question's language.
-        t = translator_of(request)
-        opening, newline, quotations = answer.partition("\n")
-        answer = worded(t, opening) + newline + relabelled(t, quotations)
-    # Text and the numbers that it cites, in turns.
-    pieces = re.split(r"\[(\d{1,3})\]", answer)
-    return fragment(request, "parts/finding.html", mode=mode, kind=kind, data=data, pieces=pieces)
+    from monitor.text.markdown import as_html, so_far
+
+    shown: dict[str, Any] = {}
+    if kind == "text":
+        shown["written"] = Markup(as_html(so_far(data["text"])))
+    elif kind == "step":
+        shown["call"] = finished(data)
+    elif kind == "result" and mode == "discover":
+        shown["watchers"] = watchers(runtime_of(request), (one["url"] for one in data["sources"]))
+    elif kind == "result" and mode != "facts":
+        shown["written"] = _answer(request, data)
+    return fragment(request, "parts/finding.html", mode=mode, kind=kind, data=data, **shown)
+
+
+def _answer(request: Request, result: dict[str, Any]) -> Markup:
+    from monitor.text.markdown import as_html
+
+    answer = result.get("answer") or result.get("FinalAnswer") or ""
+    cited = {one["index"] for one in result["references"]}
+    if result["method"] != "extract":
+        # Sentences with an address that the evidence lacks have been left out already.
+        return Markup(as_html(answer, list(filter(host_of, find_urls(answer))), cited))
+    # The line above the quotations is the service's own, and came in the question's language.
+    t = translator_of(request)
+    opening, newline, quotations = answer.partition("\n")
+    text = Markup.escape(worded(t, opening) + newline + relabelled(t, quotations))
+    marks = "|".join(map(str, cited)) or "(?!)"
+    linked = re.sub(rf"\[({marks})\]", r'<a href="#source-\1">[\1]</a>', text)
+    return Markup(f'<p class="literal">{linked}</p>')

@@ -42,6 +42,11 @@ def host_of(url: str | None) -> str | None:
     return (parts.hostname or "").removeprefix("www.") or None
 
 
+def address(url: str) -> str:
+    """Enough to tell which page of which site it is."""
+    return clip(f"{host_of(url)}{path_of(url)}".removesuffix("/"), 70)
+
+
 def labelled(urls: Iterable[str]) -> list[tuple[str, str]]:
     """Links with their labels: the host, or the end of the path once that host has been named."""
     links: dict[str, str] = {}

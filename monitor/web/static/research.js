@@ -3,16 +3,22 @@
 
 const findings = one("#findings");
 let running;
+let shown = location.search;
+
+// The service keeps the answer at this address, for Back and for reloading.
+function moveTo(address) {
+  history.pushState(null, "", address);
+  shown = location.search;
+  all("input[name=back]").forEach((field) => (field.value = address));
+}
+addEventListener("popstate", () => location.search !== shown && location.reload());
+
+// What each kind of event takes the place of.
+const replaced = { progress: ".progress", text: ".draft, .progress", result: ".draft" };
 
 function show(event) {
-  if (event.type === "text") {
-    if (!one(".draft", findings)) {
-      findings.append(Object.assign(document.createElement("p"), { className: "answer draft" }));
-    }
-    one(".draft", findings).append(event.text);
-    return;
-  }
-  if (event.type === "result") all(".draft", findings).forEach((draft) => draft.remove());
+  if (event.type === "address") return moveTo(event.address);
+  if (event.type in replaced) all(replaced[event.type], findings).forEach((old) => old.remove());
   findings.insertAdjacentHTML("beforeend", event.html);
   htmx.process(findings);
 }
@@ -22,6 +28,7 @@ async function follow(form, signal) {
   const headers = { "HX-Request": "true" };
   const response = await fetch(form.action, { method: "POST", body, headers, signal });
   if (!response.ok) return toast(await response.text());
+  findings.replaceChildren();
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
@@ -35,7 +42,6 @@ one(".question").addEventListener("submit", async (event) => {
   event.preventDefault();
   running?.abort();
   const { signal } = (running = new AbortController());
-  findings.replaceChildren();
   findings.ariaBusy = "true";
   await follow(event.target, signal).catch(() => signal.aborted || toast());
   if (!signal.aborted) findings.ariaBusy = "false";

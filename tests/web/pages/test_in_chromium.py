@@ -111,6 +111,34 @@ def test_a_link_to_a_point_opens_its_redline(
 
 
 @pytest.mark.slow
+def test_back_shows_the_answer_again(serve, sqlite_installation, server, publish, tab, expect):
+    def is_shown(question, answer):
+        expect(tab.locator(".answer strong")).to_have_text(answer)
+        expect(tab.get_by_role("searchbox")).to_have_value(question)
+
+    sqlite_installation.configure(subscriptions=[{"name": "quay", "url": server.url("/quay")}])
+    for price in (19, 25):
+        publish(sqlite_installation, "quay", f"A night costs ${price}.")
+    model = ScriptedModel(server)
+    asked = [("What did a night cost?", "$19"), ("What does a night cost?", "$25")]
+    tab.goto(f"{serve(llm=model.settings())}/research")
+    for question, answer in asked:
+        model.script(f"A night: **{answer}** [1].")
+        tab.get_by_role("searchbox").fill(question)
+        tab.keyboard.press("Enter")
+        is_shown(question, answer)
+    tab.locator("#findings a[href^='/changes/']").first.click()
+    tab.wait_for_url("**/changes/*")
+    tab.go_back()
+    is_shown(*asked[1])
+    tab.go_back()
+    is_shown(*asked[0])
+    tab.reload()
+    is_shown(*asked[0])
+    assert len(model.calls) == 2
+
+
+@pytest.mark.slow
 def test_an_answer_is_shown_as_it_comes(serve, sqlite_installation, server, publish, tab, expect):
     sqlite_installation.configure(subscriptions=[{"name": "quay", "url": server.url("/quay")}])
     for price in (19, 25):
@@ -135,13 +163,11 @@ def test_an_answer_is_shown_as_it_comes(serve, sqlite_installation, server, publ
     tab.get_by_role("searchbox").fill("What does a night cost?")
     tab.get_by_role("button", name="Investigate").click()
     expect(tab.locator(".answer")).to_have_text("A night costs $25 [1].")
-    expect(tab.locator(".step").first).to_have_text(f"Look it up. {PAYLOAD}")
-    found = tab.locator("details.step", has_text="Searching the history night").locator(
-        "blockquote"
-    )
+    expect(tab.locator(".step")).to_have_count(1)
+    expect(tab.locator("#findings")).not_to_contain_text("Look it up")
+    found = tab.locator(".step", has_text="Searching the history for “night”").locator("blockquote")
     expect(found.first.locator(".name")).to_contain_text("quay")
     expect(found.first.locator("p")).to_contain_text("$25")
-    expect(tab.locator("div.step .problem")).to_be_visible()
     assert tab.evaluate("typeof pwned") == "undefined"
 
 

@@ -1,0 +1,42 @@
+"""Whether a page is watched already, however its address is written."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from monitor.content.site.addresses import key_of, scope_of
+from monitor.runtime.runtime import Runtime
+from monitor.store.database import Transaction
+from monitor.store.site_pages import SitePages
+
+
+class Watcher(NamedTuple):
+    name: str
+    id: int | None
+    """None for an entry of the file that has not been run yet."""
+
+
+def watchers(runtime: Runtime, urls: Iterable[str]) -> dict[str, Watcher]:
+    """The subscription for each of `urls` that has one: its own, or else its site's."""
+    keys, found = {url: key_of(url) for url in urls}, dict[str, Watcher]()
+    listed = [entry.subscription for entry in runtime.catalog.entries.values()] if keys else []
+    with runtime.database.read() as tx:
+        for own in sorted(listed, key=lambda own: own.site is not None):
+            if own.site:
+                scope = scope_of(own.site.resolve(), tuple(own.exclude_pages))
+                held = [url for url in keys if scope.page_at(url)]
+            else:
+                key = own.url and own.method == "GET" and key_of(own.url.resolve())
+                held = [url for url in keys if keys[url] == key]
+            if not held:
+                continue
+            state = tx.subscriptions.named(own.name)
+            # A site may not reach every page under its address. Until it is crawled, none can tell.
+            reached = _pages_of(tx, state.id, own.max_pages) if state and own.site else None
+            for url in held:
+                if not reached or keys[url] in reached:
+                    found.setdefault(url, Watcher(own.name, state.id if state else None))
+    return found
+
+
+def _pages_of(tx: Transaction, site_id: int, most: int) -> set[str]:
+    return {key_of(page.url) for page in tx.of(SitePages).after(site_id, ["watched"], "", 0, most)}
