@@ -22,5 +22,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> UsageError:
-    name = masked(name)
-    return UsageError(f"there is no {kind} named {name!r}{did_you_mean(name, known)}")
+    """People also give only a part of a long name."""
+    name, known = masked(name), list(known)
+    longer = [one for one in known if name and name.casefold() in one.casefold()]
+    hint = did_you_mean(name, known) or (
+        f"; did you mean {min(longer, key=len)}?" if longer else ""
+    )
+    return UsageError(f"there is no {kind} named {name!r}{hint}")
