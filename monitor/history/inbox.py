@@ -1,7 +1,8 @@
 """Changes as something to read: listed, searched, opened, and marked as read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from monitor.domain.document import BeforeAndAfter
@@ -22,6 +23,7 @@ from monitor.store.stories import Stories
 from monitor.text.query import Query
 
 Sort = Literal["newest", "importance"]
+_Find = Callable[[Transaction, Scope, int], list[int]]
 
 MOST_COUNTED = 1000
 _AT_ONCE, _FEW = 5000, 300
@@ -107,13 +109,18 @@ def open_change(runtime: Runtime, change_id: int) -> OpenedChange:
         return OpenedChange(items[0], change, check, tx.of(Stories).pages_beside(change))
 
 
+def cursor_of(item: InboxItem, sort: Sort) -> int:
+    """The `before` of the page that follows it."""
+    if sort == "newest":
+        return item.id
+    return item.id + IMPORTANCES.index(item.teaser.importance if item.teaser else "medium") * _IDS
+
+
 def neighbours(
     runtime: Runtime, item: InboxItem, only: InboxFilter, sort: Sort = "newest"
 ) -> tuple[int | None, int | None]:
     """The changes above and below it in a list, even if it has left that list by being read."""
-    place = item.id
-    if sort == "importance":
-        place += IMPORTANCES.index(item.teaser.importance if item.teaser else "medium") * _IDS
+    place = cursor_of(item, sort)
     above, below = (_cursors(runtime, only, sort, place, 1, backwards=b) for b in (True, False))
     return above[0] % _IDS if above else None, below[0] % _IDS if below else None
 
@@ -170,15 +177,20 @@ def _cursors(
     else:
         groups = [(IMPORTANCES.index(one) * _IDS, (one,)) for one in only.importances]
     scope, cursors = _scope(runtime, only), list[int]()
+    find: _Find = _in_inbox
     if only.query.strip():
         if not scope.words:
             return []
-        from monitor.history.search import index_changes
+        from monitor.history.search import find_without_indexing, index_changes
 
-        index_changes(runtime)
+        if runtime.database.is_read_only:
+            find = partial(find_without_indexing, Query(only.query))
+        else:
+            index_changes(runtime)
     with runtime.database.read() as tx:
+        ids = partial(_ids, find, tx)
         # A search that finds few has to read all its words' rows: once, not for each importance.
-        if scope.words and len(groups) > 1 and len(few := _ids(tx, scope, scope, _FEW)) < _FEW:
+        if scope.words and len(groups) > 1 and len(few := ids(scope, scope, _FEW)) < _FEW:
             scope = Scope(ids=few, every_page=True)
         for base, importances in groups if backwards else reversed(groups):
             edge = None if start is None else min(max(start - base, 0), _IDS)
@@ -187,7 +199,7 @@ def _cursors(
             part = replace(scope, after=edge) if backwards else replace(scope, before=edge)
             if sort == "importance":
                 part = replace(part, importances=importances)
-            cursors += [base + one for one in _ids(tx, scope, part, limit - len(cursors))]
+            cursors += [base + one for one in ids(scope, part, limit - len(cursors))]
     return cursors
 
 
@@ -207,19 +219,22 @@ def _scope(runtime: Runtime, only: InboxFilter) -> Scope:
     )
 
 
-def _ids(tx: Transaction, whole: Scope, part: Scope, limit: int) -> list[int]:
+def _in_inbox(tx: Transaction, scope: Scope, limit: int) -> list[int]:
+    return tx.of(Inbox).ids(scope, limit)
+
+
+def _ids(find: _Find, tx: Transaction, whole: Scope, part: Scope, limit: int) -> list[int]:
     """A search finds any page of a story, but lists it only if `whole` lacks the story's first."""
-    inbox = tx.of(Inbox)
     if not part.words or part.every_page or part.unread:
-        return inbox.ids(part, limit)
+        return find(tx, part, limit)
     found: list[int] = []
     wanted = limit
-    while matches := inbox.ids(part, wanted):
+    while matches := find(tx, part, wanted):
         firsts = tx.of(Stories).firsts(matches)
         told = set(firsts.values())
         if told:
             among = replace(whole, ids=sorted(told), after=min(told) - 1, before=max(told) + 1)
-            told = set(inbox.ids(among, len(told)))
+            told = set(find(tx, among, len(told)))
         found += [one for one in matches if firsts.get(one) not in told]
         if len(found) >= limit or len(matches) < wanted:
             break

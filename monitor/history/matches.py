@@ -43,9 +43,12 @@ def matching_units(units: Sequence[ChangeUnit], query: Query) -> list[int]:
     return [position for position, count in enumerate(counts) if count and count >= least]
 
 
-def excerpts(runtime: Runtime, items: Sequence[InboxItem], query: Query) -> dict[int, Excerpt]:
-    """By id, for the changes whose row in the inbox would not show why they were found."""
-    missing = {item.id: set(query.words) - query.found_in(_in_its_row(item)) for item in items}
+def excerpts(
+    runtime: Runtime, items: Sequence[InboxItem], query: Query, *, headlines: int = _HEADLINES
+) -> dict[int, Excerpt]:
+    """By id, for the changes whose row, with so many headlines, would not show why it was found."""
+    words = set(query.words)
+    missing = {item.id: words - query.found_in(_in_its_row(item, headlines)) for item in items}
     found = {}
     with runtime.database.read() as tx:
         unexplained = [change_id for change_id, words in missing.items() if words]
@@ -64,10 +67,10 @@ def _place(unit: ChangeUnit) -> list[str | None]:
     return [*unit.sections, unit.heading, unit.lead_in, unit.moved_from, unit.title, *unit.columns]
 
 
-def _in_its_row(item: InboxItem) -> str:
+def _in_its_row(item: InboxItem, headline_count: int) -> str:
     if item.teaser is None:
         return item.name
-    headlines = (point.key_point for point in item.teaser.points[:_HEADLINES])
+    headlines = (point.key_point for point in item.teaser.points[:headline_count])
     return "\n".join([item.name, item.teaser.verdict, *headlines])
 
 

@@ -1,7 +1,9 @@
 """Keeps the search index up to date."""
 
 import logging
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 from monitor.domain.errors import ContentError, UsageError
 from monitor.history.matches import labels_of, unit_text
@@ -10,8 +12,11 @@ from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.changes import Change
 from monitor.store.database import Transaction
+from monitor.store.inbox import Inbox, Scope
 from monitor.store.page_texts import Baseline, PageText, PageTexts
+from monitor.store.repository import batches
 from monitor.store.search import Indexed, Queued, SearchIndex
+from monitor.text.query import Query
 from monitor.text.terms import index_terms
 
 log = logging.getLogger(__name__)
@@ -29,6 +34,25 @@ def update_index(runtime: Runtime) -> None:
     index_changes(runtime)
     _read_snapshots(runtime)
     _index(runtime, "page_texts")
+
+
+def find_without_indexing(query: Query, tx: Transaction, scope: Scope, limit: int) -> list[int]:
+    """As `Inbox.ids`, for a reader that cannot write: what the index lacks is read through."""
+    inbox, is_newest_first = tx.of(Inbox), scope.after is None
+    if not scope.words:
+        return inbox.ids(scope, limit)
+    # First, so that a change which another process indexes meanwhile is found one way or the other.
+    queued = set(tx.of(SearchIndex).waiting("changes", after=0, limit=sys.maxsize).values())
+    indexed, read = inbox.ids(scope, limit), list[int]()
+    if scope.ids is not None:
+        queued &= set(scope.ids)
+    for batch in batches(sorted(queued, reverse=is_newest_first)):
+        ids = inbox.ids(replace(scope, words=(), ids=batch, every_page=True), len(batch))
+        texts = _texts(tx, "changes", ids).items()
+        read += [one for one, text in texts if len(query.found_in(text)) == len(query.words)]
+        if len(read) >= limit:
+            break
+    return sorted({*indexed, *read}, reverse=is_newest_first)[:limit]
 
 
 def _change_text(change: Change, name_today: str) -> str:

@@ -76,7 +76,8 @@ class Transaction:
 
 class Database:
     def __init__(self, url: str | URL, use: Use = Use.RUN, *, schema: str = HEAD) -> None:
-        self.engine = open_engine(url, read_only=use in (Use.LOOK, Use.COPY))
+        self.is_read_only = use in (Use.LOOK, Use.COPY)
+        self.engine = open_engine(url, read_only=self.is_read_only)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # SQLite's own wait for the write lock is a poll; threads queue here instead.
         self._writer: AbstractContextManager[object] = (
