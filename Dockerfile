@@ -2,7 +2,7 @@ FROM python:3.12-slim AS build
 RUN python -m venv /opt/monitor
 COPY . /source
 RUN /opt/monitor/bin/pip install --no-cache-dir --constraint /source/constraints.txt \
-    "/source[scale,apprise]"
+    "/source[scale,apprise,mcp]"
 
 FROM python:3.12-slim
 COPY --from=build /opt/monitor /opt/monitor

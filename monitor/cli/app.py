@@ -26,6 +26,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "password": setup.password,
     "serve": serve.serve,
     "worker": serve.worker,
+    "mcp": serve.mcp,
     "migrate": serve.migrate,
     "check": check.check,
     "digest": check.digest,

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -126,11 +126,13 @@ def opened_to_run(option: Path | None, *, take_over: bool = False) -> Iterator["
         yield runtime.refreshed()
 
 
-@contextmanager
-def opened_to_look(option: Path | None) -> Iterator["Runtime"]:
-    """The database as it is. Where there is none yet, an empty one stands in."""
-    settings = config_file(option).load()
+def opened_to_look(option: Path | None) -> AbstractContextManager["Runtime"]:
+    return opened_as_it_is(config_file(option).load())
 
+
+@contextmanager
+def opened_as_it_is(settings: "Settings") -> Iterator["Runtime"]:
+    """The database cannot be written. Where there is none yet, an empty one stands in."""
     from monitor.runtime.runtime import open_runtime
     from monitor.store.database import Use
     from monitor.store.engine import NoDatabaseError

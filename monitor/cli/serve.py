@@ -1,6 +1,7 @@
 """Commands that keep running, and the migration before them."""
 
 import logging
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import Config, TakeOver, config_file
+from monitor.cli.options import Config, TakeOver, config_file, is_set_up, opened_as_it_is
 from monitor.cli.output import counted, say
 from monitor.cli.process import log_with_times, stop_on_signals
 from monitor.cli.setup import routing_notes
+from monitor.domain.errors import UsageError
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +51,54 @@ def serve(
         service.announce_set_up()
         wait_in_slices(stopping.wait)
         log.info("stopping")
+
+
+def mcp(
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Start in this folder: the one with monitor.yaml or monitor.db."
+        ),
+    ] = None,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Leave out the tools that write.")
+    ] = False,
+    allow_private: Annotated[
+        bool, typer.Option("--allow-private", help="Let an agent's URLs reach private addresses.")
+    ] = False,
+    config: Config = None,
+) -> None:
+    """Serve an AI agent over the Model Context Protocol."""
+    from contextlib import closing
+    from importlib.util import find_spec
+
+    from monitor.domain.threads import in_background, wait_in_slices
+
+    if find_spec("mcp") is None:
+        raise UsageError("this command needs the MCP SDK: pip install 'subscription-monitor[mcp]'")
+    if folder is not None:
+        try:
+            os.chdir(folder.expanduser())
+        except OSError as error:
+            raise UsageError(f"cannot start in {folder}: {error.strerror}") from None
+    elif not is_set_up(config):
+        # A client chooses the folder, so a database that was made here would never be found.
+        raise UsageError(
+            f"there is no monitor.yaml or monitor.db in {Path.cwd()}; name their folder with"
+            " --folder"
+        )
+    from monitor.mcp.access import Access
+    from monitor.mcp.server import AgentServer
+
+    file = config_file(config, starts_afresh=True, allow_private=allow_private)
+    stopping = stop_on_signals()
+    with closing(Access(file, opened_as_it_is)) as access:
+        # On a thread, as no signal can end the SDK's wait for input.
+        serving = in_background(AgentServer(access, read_only=read_only).run)
+        serving.add_done_callback(lambda _: stopping.set())
+        wait_in_slices(stopping.wait)
+    if serving.done():
+        serving.result()
 
 
 def demo(

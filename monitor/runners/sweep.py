@@ -49,18 +49,20 @@ class Sweep(Steps):
 
     def run(self, subscriptions: Sequence[SubscriptionState], report: Report) -> None:
         """Check, summarize and deliver. A change is reported once it has its summary."""
-        self._report = report
-        self._check(subscriptions)
-        if site_ids := [state.id for state in subscriptions if state.standing == "site"]:
-            self._check_pages(site_ids)
+        self._check_all(subscriptions, report)
         if self._runtime.settings.llm is None:
             self._extract_in_batches()
-        self._run_loop(Work.SUMMARY, self._owed(Work.SUMMARY))
-        for change_id, result in self._changed.items():
-            report(result, self._summaries.pop(change_id, None) or self._summary_of(change_id))
+        self._report_changes(self._owed(Work.SUMMARY))
         compose_due_digests(self._runtime)
         self.send()
         prune(self._runtime)
+
+    def run_only(self, subscriptions: Sequence[SubscriptionState], report: Report) -> None:
+        """Check and summarize these. Their messages, and all other work, stay owed."""
+        self._check_all(subscriptions, report)
+        owed = self._owed(Work.SUMMARY)
+        lanes = {one.lane for one in owed if one.id in self._changed}
+        self._report_changes([one for one in owed if one.lane in lanes])
 
     def send(
         self, *, channels: Container[str] | None = None, ids: Container[int] | None = None
@@ -82,6 +84,18 @@ class Sweep(Steps):
         with self._runtime.database.read() as tx:
             leases = tx.leases(work)
             return leases.owed() if self.early else leases.due(self._runtime.clock.now())
+
+    def _check_all(self, subscriptions: Sequence[SubscriptionState], report: Report) -> None:
+        self._report = report
+        self._check(subscriptions)
+        if site_ids := [state.id for state in subscriptions if state.standing == "site"]:
+            self._check_pages(site_ids)
+
+    def _report_changes(self, summaries_owed: list[Owed]) -> None:
+        self._run_loop(Work.SUMMARY, summaries_owed)
+        for change_id, result in self._changed.items():
+            summary = self._summaries.pop(change_id, None) or self._summary_of(change_id)
+            self._report(result, summary)
 
     def _check(self, subscriptions: Sequence[SubscriptionState]) -> None:
         left = self._unchecked = {state.id: state for state in subscriptions}
