@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from monitor.config.subscription import Subscription
 from monitor.content.site.addresses import key_of, scope_of
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
@@ -36,6 +37,18 @@ def watchers(runtime: Runtime, urls: Iterable[str]) -> dict[str, Watcher]:
                 if not reached or keys[url] in reached:
                     found.setdefault(url, Watcher(own.name, state.id if state else None))
     return found
+
+
+def watcher_of(runtime: Runtime, wanted: Subscription) -> str | None:
+    """The name of the subscription that makes `wanted` needless. For a site, only the same site."""
+    if not wanted.site:
+        urls = [wanted.url.resolve()] if wanted.url else []
+        return next((one.name for one in watchers(runtime, urls).values()), None)
+    key = key_of(wanted.site.resolve())
+    listed = (entry.subscription for entry in runtime.catalog.entries.values())
+    return next(
+        (own.name for own in listed if own.site and key_of(own.site.resolve()) == key), None
+    )
 
 
 def _pages_of(tx: Transaction, site_id: int, most: int) -> set[str]:

@@ -34,7 +34,6 @@ from monitor.runtime.untrusted import (
 from monitor.runtime.vault import seal, unseal
 from monitor.store.database import Transaction
 from monitor.store.removals import Removals
-from monitor.store.site_pages import SitePages
 from monitor.store.sites import Sites
 from monitor.store.subscriptions import (
     READ_AFRESH,
@@ -255,25 +254,6 @@ def preview(runtime: Runtime, given: Mapping[str, Any]) -> "Preview | SitePrevie
         raise InvalidEntryError([("url", "a preview needs a url or a site")])
     document = SecretMask(own).to_store(load_page(runtime, own))
     return Preview(own, document, extract(document, own.rules()))
-
-
-def watching(runtime: Runtime, wanted: Subscription) -> SubscriptionState | None:
-    """The subscription that has this page or site, however its address is spelt."""
-    from monitor.content.site.addresses import key_of
-
-    address = wanted.address.resolve() if wanted.address else ""
-    entries, shown = runtime.catalog.entries, key_of(masked(address))
-    with runtime.database.read() as tx:
-        for state in tx.subscriptions.all():
-            # Two that are shown alike may still differ in a token.
-            if "${" in state.url or key_of(state.url) == shown:
-                own = entries[state.name].subscription if state.name in entries else None
-                theirs = own and (own.site if wanted.site else own.url)
-                if theirs and key_of(theirs.resolve()) == key_of(address):
-                    return state
-        page_id = None if wanted.site else tx.of(SitePages).watched_at(address)
-        site_ids = [page.site_id or 0 for page in tx.subscriptions.by_ids([page_id or 0])]
-        return next((site for site in tx.subscriptions.by_ids(site_ids) if site.active), None)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from monitor.domain.threads import in_background
 from monitor.history import inbox
 from monitor.history.log import HistoryItem, find_subscriptions
 from monitor.history.stories import entries_of
+from monitor.history.watched import watcher_of
 from monitor.manage import subscribe
 from monitor.mcp import wording
 from monitor.mcp.access import Access
@@ -63,11 +64,11 @@ class Writing:
             _, own = checked_keys(runtime.settings, keys)
             if own.every and own.every < _SHORTEST_INTERVAL:
                 raise InvalidEntryError([("every", "must be at least 5m")])
-            if known := subscribe.watching(runtime, own):
+            if known := watcher_of(runtime, own):
                 return _already_watched(runtime, known)
             subscribe.preview(runtime, keys)
             with self._lock:
-                if known := subscribe.watching(runtime, own):
+                if known := watcher_of(runtime, own):
                     return _already_watched(runtime, known)
                 state = subscribe.create(runtime, keys)
         first = self._checked(state, PATIENCE_SECONDS / 2)
@@ -124,7 +125,8 @@ class Writing:
         return Reply(says, data, "There is more: see list_changes." if following else "")
 
 
-def _already_watched(runtime: Runtime, state: SubscriptionState) -> Reply:
+def _already_watched(runtime: Runtime, name: str) -> Reply:
+    (state,) = find_subscriptions(runtime, [name])
     row = wording.subscription_row(state, None, (), runtime.clock.now(), runtime.settings.zone)
     return Reply("This is already watched, so nothing was added or altered.", row)
 
