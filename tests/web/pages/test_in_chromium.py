@@ -123,7 +123,7 @@ def test_back_shows_the_answer_again(serve, sqlite_installation, server, publish
     asked = [("What did a night cost?", "$19"), ("What does a night cost?", "$25")]
     tab.goto(f"{serve(llm=model.settings())}/research")
     for question, answer in asked:
-        model.script(f"A night: **{answer}** [1].")
+        model.script(f"A night: **{answer}** [1][2].")
         tab.get_by_role("searchbox").fill(question)
         tab.keyboard.press("Enter")
         is_shown(question, answer)
