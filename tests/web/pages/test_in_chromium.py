@@ -199,7 +199,7 @@ def test_script_payloads_stay_text_in_every_view(
 
     server["/hook"] = Reply(PAYLOAD, 410)
     server["/search"] = {
-        "results": [{"url": server.url("/"), "title": PAYLOAD, "content": PAYLOAD}]
+        "results": [{"url": server.url("/?new"), "title": PAYLOAD, "content": PAYLOAD}]
     }
     hook = {"type": "webhook", "url": server.url("/hook")}
     sqlite_installation.configure(
