@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from monitor.domain.errors import UsageError
     from monitor.domain.summary import SummaryResponse
+    from monitor.manage.comparison import Comparison, compare
     from monitor.research.fact_extractor import FactExtractorAgent
     from monitor.research.facts import ExtractedItem, ExtractedOutput
     from monitor.research.investigator import InvestigatorAgent
@@ -15,25 +17,35 @@ if TYPE_CHECKING:
     from monitor.summary.subscription_agent import SubscriptionAgent
 
 __all__ = [
+    "Comparison",
     "ExtractedItem",
     "ExtractedOutput",
     "FactExtractorAgent",
     "InvestigatorAgent",
     "SubscriptionAgent",
     "SummaryResponse",
+    "UsageError",
+    "compare",
     "tool",
 ]
 
 # Imported on first use, so that the command starts quickly.
 _HOMES = {
+    "Comparison": "monitor.manage.comparison",
     "ExtractedItem": "monitor.research.facts",
     "ExtractedOutput": "monitor.research.facts",
     "FactExtractorAgent": "monitor.research.fact_extractor",
     "InvestigatorAgent": "monitor.research.investigator",
     "SubscriptionAgent": "monitor.summary.subscription_agent",
     "SummaryResponse": "monitor.domain.summary",
+    "UsageError": "monitor.domain.errors",
+    "compare": "monitor.manage.comparison",
     "tool": "monitor.research.tools",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.options import AsJson, Config, TakeOver, opened_to_look, opened_to_run
+from monitor.cli.options import (
+    CHANGED,
+    AsJson,
+    Config,
+    ExitCode,
+    TakeOver,
+    opened_to_look,
+    opened_to_run,
+)
 from monitor.cli.output import counted, print_json, say
 from monitor.domain.errors import UsageError
 
@@ -32,13 +40,14 @@ def check(
         list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all but the paused.")
     ] = None,
     due: Annotated[bool, typer.Option("--due", help="Do only what is due; for cron.")] = False,
+    exit_code: ExitCode = False,
     as_json: AsJson = False,
     take_over: TakeOver = False,
     config: Config = None,
 ) -> None:
     """Check now, and send what is owed."""
     from monitor.history.as_json import check_json
-    from monitor.history.log import subscriptions_to_check
+    from monitor.history.log import one_change, subscriptions_to_check
     from monitor.runners.sweep import Sweep
 
     _hand_back_work_on_sigterm()
@@ -65,11 +74,17 @@ def check(
                 advance()
 
             sweep.run(chosen, report)
+            # A script that goes by the status would otherwise never hear of these.
+            for change_id in sweep.left_over if exit_code else ():
+                item = one_change(runtime, change_id)
+                report(item.result, item.summary)
         if of_pages:
             _show_by_story(runtime, of_pages)
     if statuses and (len(chosen) > 1 or has_sites) and not as_json:
         log.info("%s", ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
     finish_sweep(sweep)
+    if exit_code and statuses["changed"]:
+        raise typer.Exit(CHANGED)
 
 
 def _show_by_story(runtime: "Runtime", results: list["CheckResult"]) -> None:

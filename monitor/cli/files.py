@@ -3,14 +3,16 @@
 import logging
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from monitor.cli.options import (
+    CHANGED,
     AsJson,
     Config,
     Exclude,
+    ExitCode,
     Select,
     is_set_up,
     opened_on_nothing,
@@ -43,6 +45,7 @@ def preview(
     from monitor.cli.show import line, link, text
     from monitor.config.hints import did_you_mean
     from monitor.pipeline import pages
+    from monitor.runtime.config_file import subscription_of
     from monitor.runtime.masking import SecretMask
 
     settings = settings_if_any(config)
@@ -54,7 +57,7 @@ def preview(
     if site and known and not known.site:
         url, known = str(known.url or url), None
     address = {"site" if site else "url": None if known else url}
-    given = _subscription(**address, select=select, exclude=exclude)
+    given = subscription_of(**address, select=select, exclude=exclude)
     overrides = {key: getattr(given, key) for key in given.model_fields_set & {"select", "exclude"}}
     if browser:
         overrides["browser"] = True
@@ -106,15 +109,25 @@ def diff(
     select: Select = None,
     exclude: Exclude = None,
     encoding: Encoding = None,
+    language: Annotated[str | None, typer.Option(help="The brief's. Default: the page's.")] = None,
+    allow_loss: Annotated[
+        bool, typer.Option("--allow-loss", help="Compare even if most of the text is gone.")
+    ] = False,
+    exit_code: ExitCode = False,
     as_json: AsJson = False,
     config: Annotated[Path | None, typer.Option("--config", "-c", hidden=True)] = None,
 ) -> None:
     """Compare two files as a check would."""
     from monitor.history.as_json import check_json
-    from monitor.manage.files import compare_files
+    from monitor.manage.comparison import Version, compare_versions
+    from monitor.runtime.config_file import subscription_of
+    from monitor.runtime.files import file_document
 
-    given = _subscription(url=url, select=select, exclude=exclude, encoding=encoding)
-    result, summary = compare_files(old, new, url, given.rules(), given.price_rules())
+    options = subscription_of(
+        url=url, select=select, exclude=exclude, encoding=encoding, language=language
+    )
+    before, after = (Version(str(path), file_document(path, url or "")) for path in (old, new))
+    result, summary = compare_versions(before, after, options, allow_loss=allow_loss)
     if as_json:
         print_json(check_json(result, summary))
     else:
@@ -124,6 +137,8 @@ def diff(
         show_ignored(result.ignored)
     if result.status == "failed":
         raise typer.Exit(1)
+    if exit_code and result.status == "changed":
+        raise typer.Exit(CHANGED)
 
 
 def summarize(
@@ -149,22 +164,3 @@ def summarize(
         print(f"Nothing to summarize: the input {cause}.", file=sys.stderr)
     if response.status == "error":
         raise typer.Exit(1)
-
-
-def _subscription(**keys: Any) -> "Subscription":
-    """Options as a subscription, so that they are checked as the file's keys are."""
-    from pydantic import ValidationError
-
-    from monitor.config.subscription import Subscription
-    from monitor.runtime.config_file import rule_problems
-
-    entry = {} if keys.get("url") or keys.get("site") else {"topic": "local files"}
-    try:
-        subscription = Subscription.model_validate(entry | {k: v for k, v in keys.items() if v})
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"{key}: " for key in first["loc"][:1])
-        raise UsageError(where + first["msg"].removeprefix("Value error, ")) from None
-    for key, problem in rule_problems(subscription):
-        raise UsageError(f"{key}: {problem}")
-    return subscription

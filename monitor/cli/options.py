@@ -35,6 +35,11 @@ TakeOver = Annotated[
     bool,
     typer.Option("--take-over", help="Use the database even if it is run with another file."),
 ]
+CHANGED = 3
+ExitCode = Annotated[
+    bool,
+    typer.Option("--exit-code", help=f"Exit with {CHANGED} on a change, if nothing failed."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Limit = Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to show.")]
 Since = Annotated[

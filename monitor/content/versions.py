@@ -14,7 +14,8 @@ from monitor.content.read.text import with_columns_of
 from monitor.domain.document import Document, Rules
 from monitor.domain.errors import ContentError
 
-_LEAST_TEXT, _LOSS_SHARE, _LOSS_CHECKS = 100, 0.2, 3
+_LEAST_TEXT, _LOSS_SHARE, LOSS_CHECKS = 100, 0.2, 3
+_COUNTDOWN = f" That is reported as a change if it holds for {LOSS_CHECKS} checks; this was check "
 
 
 def read_versions(
@@ -101,8 +102,10 @@ def _check_loss(before: Page, page: Page, memory: Memory) -> None:
     else:
         return
     memory.shrunk += 1
-    if memory.shrunk < _LOSS_CHECKS:
-        raise ContentError(
-            f"{cause} That is reported as a change if it holds for {_LOSS_CHECKS} checks; "
-            f"this was check {memory.shrunk}."
-        )
+    if memory.shrunk < LOSS_CHECKS:
+        raise ContentError(f"{cause}{_COUNTDOWN}{memory.shrunk}.")
+
+
+def without_countdown(error: str) -> str:
+    """For a comparison that no further check follows."""
+    return error.partition(_COUNTDOWN)[0]

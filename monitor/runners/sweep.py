@@ -64,6 +64,11 @@ class Sweep(Steps):
         lanes = {one.lane for one in owed if one.id in self._changed}
         self._report_changes([one for one in owed if one.lane in lanes])
 
+    @property
+    def left_over(self) -> list[int]:
+        """The changes that `run` summarized for an earlier run, which ended before it could."""
+        return sorted(self._summaries.keys() - self._changed.keys())
+
     def send(
         self, *, channels: Container[str] | None = None, ids: Container[int] | None = None
     ) -> None:

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
 
 from monitor.config.loader import is_blank, load_settings, load_web_section
 from monitor.config.secrets_file import secrets_path
 from monitor.config.settings import Settings, WebSettings
 from monitor.config.subscription import Subscription
-from monitor.domain.errors import ConfigError, ContentError
+from monitor.domain.errors import ConfigError, ContentError, UsageError
 
 _Stamp = tuple[int, ...] | None
 
@@ -40,6 +42,20 @@ def rule_problems(subscription: Subscription) -> Iterator[tuple[str, str]]:
                 check(text)
             except ContentError as error:
                 yield key, str(error)
+
+
+def subscription_of(**keys: Any) -> Subscription:
+    """A call's options as a subscription, so that they are checked as the file's keys are."""
+    entry = {} if keys.get("url") or keys.get("site") else {"topic": "local files"}
+    try:
+        subscription = Subscription.model_validate(entry | {k: v for k, v in keys.items() if v})
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "".join(f"{key}: " for key in first["loc"][:1])
+        raise UsageError(where + first["msg"].removeprefix("Value error, ")) from None
+    for key, problem in rule_problems(subscription):
+        raise UsageError(f"{key}: {problem}")
+    return subscription
 
 
 class ConfigFile:

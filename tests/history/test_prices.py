@@ -1,11 +1,10 @@
 from datetime import timedelta
 from decimal import Decimal
 
-from monitor.config.subscription import Subscription
+from monitor import compare
 from monitor.domain.document import Screenshot
 from monitor.history.inbox import screenshots_of_change
 from monitor.history.prices import price_history
-from monitor.manage.files import compare_files
 from monitor.store.browser import Screenshots
 from tests.support.shop import offer, product, shop
 
@@ -70,13 +69,8 @@ def test_screenshots_are_pruned_with_their_snapshots(installation, server, clock
         assert screenshots_of_change(runtime, 1).after is None
 
 
-def test_files_are_compared_by_their_offers_too(tmp_path):
-    old, new = tmp_path / "old.html", tmp_path / "new.html"
-    old.write_text(product(offer(50)))
-    new.write_text(product(offer(40)))
-    own = Subscription.model_validate("https://shop.example/")
-
-    result, summary = compare_files(old, new, None, own.rules(), own.price_rules())
+def test_two_pages_are_compared_by_their_offers_too():
+    result = compare(product(offer(50)), product(offer(40)))
 
     assert [unit.new for unit in result.changes] == ["Price: $40.00 (−20.0%)"]
-    assert "$40.00" in summary.response.content[0]
+    assert "$40.00" in result.summary.content[0]

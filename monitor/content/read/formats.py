@@ -32,6 +32,7 @@ _NOT_XML = re.compile(
     r"|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcefBCEF]|1[\da-fA-F]));"
 )
 """Control characters, as they get pasted into a post. XML forbids them."""
+_TAG = re.compile(r"</[a-z][\w-]*>|<(?:br|p|li|img|td)(?:\s|/?>)", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]\d-])')
 
 
@@ -155,7 +156,10 @@ def _format(media_type: str, text: str, path: str) -> str:
         return "JSON"
     if "csv" in media_type or "tab-separated" in media_type or path.endswith((".csv", ".tsv")):
         return "CSV"
-    return "HTML" if ("html" in media_type or not media_type) and "<" in text else "text"
+    if not media_type:
+        # Read as HTML, plain text would lose its lines, and words such as <me@example.com>.
+        return "HTML" if _TAG.search(text) and not path.endswith((".txt", ".md")) else "text"
+    return "HTML" if "html" in media_type and "<" in text else "text"
 
 
 def _is_json(text: str) -> bool:
