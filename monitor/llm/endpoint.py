@@ -222,6 +222,8 @@ class Endpoint:
                 # Never used, but the default one would read the proxy variables, and fail on some.
                 http_async_client=openai.DefaultAsyncHttpxClient(**route),
                 openai_proxy=None,
+                # Or it warns, wrongly, that the proxy variables are ignored.
+                http_socket_options=(),
                 api_key=SecretStr(self._key or _NO_KEY),
                 timeout=self._timeout,
                 max_retries=0,
