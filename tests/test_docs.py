@@ -1,12 +1,11 @@
 """Whatever the manual points to in this repository exists."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+from tests.support.manual import PAGES, ROOT
+
 LINK = re.compile(r'(?:\]\(|src=")(?!https?:)([^)"#]*)(?:#([^)]+))?')
 SOURCE = re.compile(r"(?<![\w/.])(?:monitor|tests|benchmarks|migrations|config|docs|\.ci)/[\w/.-]*")
 MODULE = re.compile(r"python -m ((?:benchmarks|tests)[\w.]+)")

@@ -7,22 +7,15 @@ email    the latest mail             ...      in an output, stands for any lines
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
 from tests.support.mail import MailServer
+from tests.support.manual import BLOCK, ROOT, assert_shows
 from tests.support.model import ScriptedModel, point, points
 
-ROOT = Path(__file__).parents[2]
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n((?:[^$\n].*\n)*)", re.MULTILINE)
 EDIT = re.compile(r"^([- ])(.*\n)\+(.*\n)", re.MULTILINE)
-
-
-def assert_shows(actual, shown):
-    pattern = "(?:.*\n)*".join(map(re.escape, shown.split("...\n")))
-    assert re.fullmatch(pattern, actual), f"The tutorial shows:\n{shown}\nbut got:\n{actual}"
 
 
 class Reader:

@@ -2,8 +2,6 @@
 
 import re
 import signal
-import subprocess
-import sys
 import threading
 from datetime import timedelta
 from pathlib import Path
@@ -94,23 +92,11 @@ def test_the_demo_tells_the_whole_story(sqlite_installation, tmp_path):
     assert "$149" in (tmp_path / "demo/digest.html").read_text("utf-8")
 
 
-@pytest.fixture(scope="module")
-def environment(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("environment")
-    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    return folder / "bin"
-
-
 @pytest.mark.install
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_works_when_installed(sqlite_installation, server, environment, tmp_path, source):
-    requirement = f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "-o", tmp_path / "dist", ROOT], check=True)
-        (requirement,) = (tmp_path / "dist").glob("*.whl")
-    pip = [environment / "pip", "--quiet"]
-    subprocess.run([*pip, "uninstall", "--yes", "subscription-monitor"], check=True)
-    subprocess.run([*pip, "install", "-c", ROOT / "constraints.txt", requirement], check=True)
-    sqlite_installation.command = [environment / "monitor"]
+def test_it_works_when_installed(sqlite_installation, server, installed, source):
+    if source == "git":
+        installed.install(f"git+{ROOT.as_uri()}")
+    sqlite_installation.command = [installed.bin / "monitor"]
     watch_and_be_told(sqlite_installation, server)
