@@ -99,7 +99,7 @@ class GitHub:
         if action == "actions/checkout":
             branch = value(step["with"]["ref"])
             return (
-                f"git init; git remote add origin {self.repository.as_uri()};"
+                f"git init -q; git remote add origin {self.repository.as_uri()};"
                 f" git fetch --depth 1 origin {branch}; git checkout {branch}"
             )
         if action == "actions/setup-python":
