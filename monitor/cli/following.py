@@ -1,6 +1,7 @@
 """Research on a terminal: what is being done, the answer as it comes, and its Markdown."""
 
 import io
+import re
 import sys
 from collections.abc import Callable
 from contextlib import closing
@@ -59,7 +60,8 @@ def say_answer(text: str, method: str) -> None:
         plain = io.StringIO()
         console = Console(file=plain, width=_NO_WRAPPING, color_system=None)
         console.print(_markdown(text, find_urls(text)))
-        say("\n".join(map(str.rstrip, plain.getvalue().splitlines())).strip("\n"))
+        lines = "\n".join(map(str.rstrip, plain.getvalue().splitlines()))
+        say(re.sub(r"\n{3,}", "\n\n", lines).strip("\n"))
 
 
 def _markdown(text: str, links: list[str]) -> Markdown:

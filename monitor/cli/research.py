@@ -215,18 +215,19 @@ def _show_ranking(result: dict[str, Any], t: "Translator") -> None:
     for place, entry in enumerate(result["ranking"], 1):
         sites = t.ngettext("{n:,} site", "{n:,} sites", entry["sites"])
         say(f"{place}. {entry['name']} ({sites})")
-        urls = (
-            t.gettext("{url} (watched as {name})", url=url, name=watched[url])
-            if watched[url]
-            else url
-            for url in entry["urls"]
-        )
+        urls = (_with_watcher(url, watched[url], t) for url in entry["urls"])
         for line in filter(None, (entry["reason"], *urls)):
             say(f"   {line}")
     if result["ranking"]:
         _say_if_quoted(result, t)
     elif result["message"]:
         say(result["message"])
+
+
+def _with_watcher(url: str, name: str | None, t: "Translator") -> str:
+    if name == url:
+        return t.gettext("{url} (watched)", url=url)
+    return t.gettext("{url} (watched as {name})", url=url, name=name) if name else url
 
 
 def _say_if_quoted(result: dict[str, Any], t: "Translator") -> None:
