@@ -31,7 +31,7 @@ _NUMBERING = re.compile(
     re.IGNORECASE,
 )
 _COUNTED = re.compile(rf"^(?:the )?\d{{1,3}} |{_COUNT} ?[款个种家本部道大]", re.IGNORECASE)
-_BETWEEN_PARTS = re.compile(r" [-–—|] |[:,。(|—]+|\. | is ")
+_BETWEEN_PARTS = re.compile(r" [-–—|] |[:,。(|—]+|\. | is | by (?=[A-Z]\S+ [A-Z])")
 _AROUND_NAME = re.compile(r"^[^\w.]+|[^\w+#]+$")
 _ODD_SPELLING = re.compile(r"^\S*[a-z][A-Z]\S*$|\b[A-Z][A-Za-z-]*\d")
 _WORK = re.compile(r"《([^《》]{1,40})》")
@@ -161,25 +161,28 @@ class Picks:
         recommends = self._recommends(outline, labels)
         if not recommends:
             labels = [one for one in labels if not _leads_within_site(one.block)]
-            # Then the series must be what the page is about.
-            said = sum(len(one.text) + sum(map(len, one.said)) for one in labels)
-            if len(labels) < 2 or said < len(outline.whole.text) * _LEAST_SHARE:
-                return []
         named = [one for one in labels if self._is_name(one.name)]
         marked = [one for one in labels if one.is_numbered or _praises(one.text)]
         if len(marked) > 1:
             labels = [one for one in labels if one in marked or one in named]
-        if named and len(named) * (3 if recommends else 2) >= len(labels):
-            inner = _span(labels, named)
-            return [
-                one
-                for one in labels
-                if one in named
-                or (recommends and one.is_numbered)
-                or self._may_be_name(one, one in inner)
-            ]
+        inner = _span(labels, named)
+        among_names = [
+            one
+            for one in labels
+            if one in named
+            or (recommends and one.is_numbered)
+            or self._may_be_name(one, one in inner)
+        ]
+        if not recommends:
+            # Then the names must stand together, and be what the page is about.
+            said = sum(len(one.text) + sum(map(len, one.said)) for one in inner)
+            is_subject = said >= len(outline.whole.text) * _LEAST_SHARE
+            are_names = len(named) * 2 > max(len(inner), 2) and len(named) * 5 >= len(labels) * 2
+            return among_names if is_subject and are_names else []
+        if named and len(named) * 3 >= len(labels):
+            return among_names
         told = [one for one in labels if one.is_numbered or not one.block.level or _is_told(one)]
-        return _span(labels, told) if recommends else []
+        return _span(labels, told)
 
     def _may_be_name(self, label: _Label, is_between_names: bool) -> bool:
         is_common = any(match[0].islower() for match in self._uses(label.name))
@@ -224,10 +227,11 @@ class Picks:
         for use in self._uses(name):
             before = use.string[max(use.start() - 3, 0) : use.start()].rstrip(' "“(')
             is_first = before[-1:] in ".!?:|\n-–—"
-            around = use.string[max(use.start() - 2, 0) : use.end() + 2]
+            around = use.string[max(use.start() - 3, 0) : use.end() + 3]
             lower += use[0].islower()
             stands_out = use[0][is_first and not is_chinese(around) :]
-            upper += stands_out != stands_out.lower()
+            is_shouted = use[0].isupper() and around.isupper() and around.isascii()
+            upper += stands_out != stands_out.lower() and not is_shouted
         return upper > lower * 2 or (not lower and _ODD_SPELLING.search(name) is not None)
 
     def _uses(self, name: str) -> Iterator[re.Match[str]]:
