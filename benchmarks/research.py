@@ -25,7 +25,7 @@ from monitor.domain.changes import ChangeUnit
 from monitor.history.inbox import InboxFilter, list_changes
 from monitor.history.search import update_index
 from monitor.pipeline.sync.subscriptions import sync
-from monitor.research.recall import recall, scope_of
+from monitor.research import questions
 from monitor.runtime.runtime import Runtime, open_runtime
 
 CHANGES, SUBSCRIPTIONS, PAGES, ROUNDS = 100_000, 200, 15, 9
@@ -90,21 +90,22 @@ def search_history(runtime: Runtime) -> None:
     def inbox(query: str, count: int) -> None:
         assert len(list_changes(runtime, InboxFilter(query=query), limit=50).items) == count, query
 
-    def evidence(question: str, wanted: str, days: int = 0, name: str | None = None) -> None:
+    def ask(question: str, wanted: str, days: int = 0, name: str | None = None) -> None:
         since = runtime.clock.now() - timedelta(days=days) if days else None
-        found = recall(runtime, question, scope_of(runtime, since, name), count=7, room=2400)
-        assert any(wanted in piece.text for piece in found), question
+        *_, (_, result) = questions.ask(runtime, question, since=since, subscription=name)
+        assert wanted in result["answer"], question
 
     report("search box, a common word", lambda: inbox("notice", 50))
     report("search box, three words", lambda: inbox("mooring price 950", 1))
     report("search box, two characters", lambda: inbox("价格", 50))
     report("search box, no match", lambda: inbox("notice 价格", 0))
     question = "When did the mooring price change to $950?"
-    report("evidence, English", lambda: evidence(question, NEEDLES[700]))
-    report("evidence, Chinese", lambda: evidence("泊位价格是什么时候调整的？", NEEDLES[900]))
-    report("evidence, common words", lambda: evidence("mooring price notice", "mooring"))
-    report("evidence, --since", lambda: evidence(question, "mooring", days=60))
-    report("evidence, --subscription", lambda: evidence(question, NEEDLES[700], name="s100"))
+    report("ask, English", lambda: ask(question, NEEDLES[700]))
+    report("ask, Chinese", lambda: ask("泊位价格是什么时候调整为300元的？", NEEDLES[900]))
+    report("ask, common words", lambda: ask("mooring price notice", "mooring"))
+    report("ask, a period", lambda: ask("What changed in the last 30 days?", "most important"))
+    report("ask, --since", lambda: ask(question, "mooring", days=60))
+    report("ask, --subscription", lambda: ask(question, NEEDLES[700], name="s100"))
 
 
 class Site(BaseHTTPRequestHandler):

@@ -16,6 +16,8 @@ class Evidence:
     """Those that a recorded change holds."""
     change_id: int | None = None
     subscription: str | None = None
+    snapshot_id: int | None = None
+    """The capture that it is the text of."""
 
     @property
     def day(self) -> str | None:
@@ -35,4 +37,5 @@ class Evidence:
             "url": self.url,
             "date": self.day,
             "change_id": self.change_id,
+            "snapshot_id": self.snapshot_id,
         }

@@ -20,7 +20,7 @@ class Part:
 
     @property
     def has_header(self) -> bool:
-        return len(self.blocks) > 1 and _is_header(*self.blocks[:2])
+        return len(self.rows) > 1 and _is_header(*self.blocks[:2])
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +47,22 @@ def as_text(page: Page) -> str:
         else:
             paragraphs.append(" · ".join(line for part in stretch.parts for line in _texts(part)))
     return "\n\n".join(paragraphs)
+
+
+def as_statements(page: Page) -> str:
+    """The content alone, a block to a line. Each cell has its column's name, to be quoted with."""
+    parts = (part for stretch in outline(page) if stretch.is_content for part in stretch.parts)
+    return "\n".join(
+        line for part in parts for line in (_rows(part) if part.has_header else _lines(part))
+    )
+
+
+def _rows(table: Part) -> Iterator[str]:
+    header, *rows = ([" · ".join(lines) for lines in row] for row in table.rows)
+    for cells in rows:
+        names = header if len(header) == len(cells) else [""] * len(cells)
+        named = zip(names, cells, strict=True)
+        yield SEPARATOR.join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
 
 
 def _texts(part: Part) -> list[str]:

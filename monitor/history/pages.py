@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from monitor.content.page import CONTENT, Block
 from monitor.content.read.formats import extract
 from monitor.domain.document import Document, Rules
+from monitor.history.outline import as_statements
 
 LONGEST_TEXT = 2_000_000
 
@@ -17,6 +18,8 @@ class ReadPage:
     blocks: tuple[Block, ...] = ()
     """Its main content."""
     feed: str | None = None
+    outlined: str = ""
+    """`text`, with its headings, lists and columns marked."""
 
 
 def read_document(document: Document, encoding: str | None = None) -> ReadPage:
@@ -25,4 +28,5 @@ def read_document(document: Document, encoding: str | None = None) -> ReadPage:
     blocks = [block for block in page.blocks if block.region in CONTENT] or page.blocks
     text = "\n".join(block.text for block in blocks)
     main = tuple(block for block in blocks if block.region == "main")
-    return ReadPage(page.title or "", document.url, text, main, next(iter(page.feeds), None))
+    feed = next(iter(page.feeds), None)
+    return ReadPage(page.title or "", document.url, text, main, feed, as_statements(page))

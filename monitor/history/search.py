@@ -100,14 +100,15 @@ def _read_snapshots(runtime: Runtime) -> None:
     for waiting in _batches(runtime, "snapshots"):
         with runtime.database.read() as tx:
             latest = tx.of(PageTexts).baselines_among(list(waiting.values()))
-        pages = {row_id: _page_text(runtime, row_id, own) for row_id, own in latest.items()}
+        pages = {row_id: snapshot_text(runtime, row_id, own) for row_id, own in latest.items()}
         with runtime.database.write() as tx:
             for row_id in sorted(tx.of(SearchIndex).take("snapshots", waiting)):
                 if page := pages.get(row_id):
                     tx.of(PageTexts).put(page)
 
 
-def _page_text(runtime: Runtime, snapshot_id: int, baseline: Baseline) -> PageText | None:
+def snapshot_text(runtime: Runtime, snapshot_id: int, baseline: Baseline) -> PageText | None:
+    """None if it has been pruned, or cannot be read."""
     with runtime.database.read() as tx:
         snapshot = tx.snapshots.get(snapshot_id)
     if snapshot is None:
@@ -123,7 +124,7 @@ def _page_text(runtime: Runtime, snapshot_id: int, baseline: Baseline) -> PageTe
     return PageText(
         baseline.url,
         titled(baseline.name, hide(page.title)),
-        hide(page.text)[:LONGEST_TEXT],
+        hide(page.outlined)[:LONGEST_TEXT],
         baseline.taken_at,
         baseline.subscription_id,
         snapshot_id,

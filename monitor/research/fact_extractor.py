@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from monitor.config.llm import DEFAULT_TOKEN_LIMIT
+from monitor.domain.evidence import Evidence
 from monitor.llm.errors import ModelError
 from monitor.research.facts import ExtractedItem, ExtractedOutput, FactSearch
 from monitor.research.model import language_of, own_gateway
@@ -36,7 +37,8 @@ class FactExtractorAgent:
         If the model fails, an exception that names the cause is raised in place of the last.
         """
         texts = [documents] if isinstance(documents, str) else list(documents)
-        search = FactSearch(query, texts, language_of(query, None), quote_on_failure=False)
+        given = [Evidence("", "", text) for text in texts]
+        search = FactSearch(query, given, language_of(query, None), quote_on_failure=False)
         events = search.run(self._gateway)
         try:
             while event := await asyncio.to_thread(next, events, None):

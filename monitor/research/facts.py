@@ -7,25 +7,28 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from monitor.domain.evidence import Evidence
 from monitor.domain.threads import merged
 from monitor.llm.errors import BadReplyError, ModelError
 from monitor.llm.gateway import Gateway
 from monitor.llm.prompt import Prompt, estimate_tokens
 from monitor.llm.replies import json_values
 from monitor.research.events import Events, ResearchEvent, result, warning
-from monitor.research.excerpts import coverage, sentences_of
 from monitor.research.fact_checks import Fact, FactChecker
 from monitor.research.model import language_rule, reply_room, streamed
+from monitor.research.passages import passages_on
+from monitor.research.relevance import Relevance
+from monitor.research.subject import Subject, subject_in
 from monitor.text.language import is_chinese, needs_translation
 from monitor.text.sentences import split_to_fit
-from monitor.text.terms import fold, subject_terms
+from monitor.text.terms import fold
 
 Chunk = list[tuple[int, str]]
 """Parts of documents, each with its document's number."""
 
 _LARGEST_CHUNK, _SMALLEST_CHUNK, _ITEMS_PER_CHUNK, _CALLS_AT_ONCE = 6000, 40, 12, 4
 _LABEL_TOKENS = 14
-_LEAST_COVERAGE, _SHARE_OF_BEST, _MOST_QUOTES = 0.34, 0.6, 12
+_SHARE_OF_BEST, _MOST_QUOTES = 0.82, 8
 _SENTENCE = {"type": "string", "maxLength": 400}
 # The reply is described, not shown: small models copy an example's values.
 _RULES = """Extract the facts that answer the query from the numbered documents.
@@ -55,14 +58,18 @@ class FactSearch:
     def __init__(
         self,
         query: str,
-        documents: Sequence[str],
+        documents: Sequence[Evidence],
         language: str | None,
         *,
+        subject: Subject | None = None,
         quote_on_failure: bool = True,
     ) -> None:
-        self._quote_on_failure = quote_on_failure
-        self._query, self._documents, self._language = query, documents, language
-        self._checker = FactChecker(query, documents, language)
+        """`subject` is the query's, less any words that have served to choose the documents."""
+        self._quote_on_failure, self._subject = quote_on_failure, subject or subject_in(query)
+        self._query, self._language = query, language
+        self._documents = [one.text for one in documents]
+        self._labels = [fold(one.title) for one in documents]
+        self._checker = FactChecker(query, self._documents, language)
         self._failures: list[str] = []
         self._methods: set[str] = set()
 
@@ -121,16 +128,16 @@ class FactSearch:
 
     def _quoted(self, chunk: Chunk) -> Iterator[Fact]:
         self._methods.add("extract")
-        terms = subject_terms(self._query)
         scored = [
-            (coverage(terms, sentence), number, sentence)
+            (found.rank, number, found.passage.told(relevance))
             for number, text in chunk
-            for sentence in sentences_of(text)
+            for relevance in [Relevance(self._subject, self._labels[number - 1], fold(text))]
+            for found in passages_on(relevance, text)
         ]
-        scored.sort(key=lambda one: -one[0])
-        for score, number, sentence in scored[:_MOST_QUOTES]:
-            if score >= max(_LEAST_COVERAGE, scored[0][0] * _SHARE_OF_BEST):
-                yield number, sentence
+        best = sorted(scored, key=lambda one: -one[0])[:_MOST_QUOTES]
+        for rank, number, told in sorted(best, key=lambda one: one[1]):
+            if rank >= best[0][0] * _SHARE_OF_BEST:
+                yield number, told
 
     def _prompt(self, chunk: Chunk, gateway: Gateway, *, with_quotes: bool) -> Prompt:
         fields: dict[str, Any] = {

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -23,6 +23,7 @@ from monitor.llm.prompt import Meter
 from monitor.research.answering import quoted, unsupported_warning
 from monitor.research.citations import CheckedAnswer
 from monitor.research.events import Events, ResearchEvent, progress, result, warning
+from monitor.research.excerpts import excerpt
 from monitor.research.model import without_echoes
 from monitor.research.program import INSTRUCTIONS, step_prompt
 from monitor.research.steps import doing, parameters_of, subject_of
@@ -31,7 +32,7 @@ from monitor.text.sentences import storable, width
 from monitor.text.terms import subject_terms
 from monitor.text.translation import Translator
 
-_CALLS_PER_STEP, _QUOTED_PIECES, _LONGEST_VALUE = 6, 7, 30
+_CALLS_PER_STEP, _QUOTED_PIECES, _QUOTE, _LONGEST_VALUE = 6, 7, 500, 30
 _FENCE = re.compile(r"\A\s*```(?:json)?|```\s*\Z")
 _LABEL = re.compile(r"\A(?:Thought:.*?)?[#* ]*Final ?Answer[*]*[:：\n][*]*\s*", re.I | re.DOTALL)
 
@@ -191,7 +192,9 @@ class Investigation:
             checked.add(t.gettext("The investigation ended without an answer."))
             if numbers := range(1, len(self._evidence) + 1)[-_QUOTED_PIECES:]:
                 terms = subject_terms(self._question)
-                checked.add("\n" + quoted(self._evidence, numbers, terms, self._language), numbers)
+                found = ((number, self._evidence[number - 1]) for number in numbers)
+                cut = [(n, replace(one, text=excerpt(one.text, terms, _QUOTE))) for n, one in found]
+                checked.add("\n\n" + quoted(cut, t), numbers)
             failures = failures or ["The model's answer had no support in what it found."]
         yield result(
             failures,

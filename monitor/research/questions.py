@@ -6,9 +6,8 @@ Closing the iterator stops the work. Without `trusted`, the caller is not the op
 read, and its URLs may reach only public addresses.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
 from datetime import date, datetime, time
 from functools import partial
 from typing import Any
@@ -18,30 +17,34 @@ from monitor.domain.errors import ConfigError, FetchError, MonitorError, UsageEr
 from monitor.domain.evidence import Evidence
 from monitor.domain.threads import concurrently
 from monitor.fetch.websearch import WebSearch
+from monitor.history.log import find_subscriptions
+from monitor.history.period import ALWAYS
 from monitor.history.watched import watchers
 from monitor.llm.gateway import Gateway
 from monitor.pipeline.topics import web_search
-from monitor.research.answering import PIECES, answer
+from monitor.research.answering import LINES, PIECES, answer
 from monitor.research.discovery import Discovery
-from monitor.research.events import Events, ResearchEvent, progress
+from monitor.research.events import Events, ResearchEvent, progress, warning
 from monitor.research.facts import FactSearch
+from monitor.research.inquiry import Inquiry, inquire
 from monitor.research.investigation import Bounds, Investigation
 from monitor.research.model import language_of
-from monitor.research.recall import recall, scope_of
+from monitor.research.recall import pages_about, recall
 from monitor.research.saving import archive
 from monitor.research.sources import check_source, read_source, read_url, visit_spacing
+from monitor.research.subject import subject_in
 from monitor.research.toolbox import Toolbox
 from monitor.research.tools import Tool
 from monitor.runtime.budget import StoredMeter
 from monitor.runtime.runtime import Runtime
-from monitor.store.search import Scope
 from monitor.text.sentences import tidy
+from monitor.text.translation import Translator
 
 __all__ = ["ResearchEvent", "ask", "discover", "facts", "investigate"]
 
 LONGEST_QUERY = 2000
 MOST_SOURCES = 100
-_PIECE_WIDTH, _DOCUMENT_WIDTH, _SOURCES_AT_ONCE = 2400, 8000, 8
+_SOURCES_AT_ONCE = 8
 
 
 def ask(
@@ -51,11 +54,15 @@ def ask(
     web: bool = False,
     since: datetime | date | None = None,
     subscription: str | None = None,
+    reader: str | None = None,
 ) -> Events:
+    """`reader` is the language to quote in, if neither the settings nor the question tell."""
     if since is not None and not isinstance(since, datetime):
         since = datetime.combine(since, time())
-    question, scope = checked_query(question), scope_of(runtime, since, subscription)
-    return _ask(runtime, question, scope, web_search(runtime) if web else None)
+    question, search = checked_query(question), web_search(runtime) if web else None
+    only = find_subscriptions(runtime, [subscription], removed_too=True) if subscription else []
+    understood = partial(inquire, runtime, question, since, only)
+    return _ask(runtime, question, understood, search, _translator(runtime, question, reader))
 
 
 def facts(runtime: Runtime, query: str, sources: Sequence[str], *, trusted: bool) -> Events:
@@ -94,7 +101,7 @@ def investigate(
         raise ConfigError("investigate needs a model: add `llm` to the configuration, or use ask")
     language = language_of(question, runtime.settings.language)
     run = Investigation(
-        question, gateway, bounds or Bounds(), today=_today(runtime), language=language
+        question, gateway, bounds or Bounds(), today=_now(runtime).date(), language=language
     )
     toolbox = Toolbox(runtime, tidy(typed), run.gateway, language, trusted=trusted)
     return run.run([*toolbox.tools(), *tools])
@@ -108,20 +115,32 @@ def checked_query(text: str) -> str:
     return masked(tidy(text))
 
 
-def _ask(runtime: Runtime, question: str, scope: Scope, search: WebSearch | None) -> Events:
+def _ask(
+    runtime: Runtime,
+    question: str,
+    understood: Callable[[], Inquiry],
+    search: WebSearch | None,
+    t: Translator,
+) -> Events:
     yield progress("Searching the history")
-    evidence, errors = recall(runtime, question, scope, count=PIECES, room=_PIECE_WIDTH), []
+    inquiry, errors = understood(), []
+    recalled = recall(runtime, inquiry, t, count=PIECES, lines=LINES)
     if search is not None:
         yield progress("Searching the web")
         try:
             hits = search(question)
         except FetchError as error:
             hits, errors = [], [str(error)]
-        hits = [hit for hit in hits if not (scope.since and hit.at and hit.at < scope.since)]
-        evidence = _in_turns(evidence, hits)[:PIECES]
-    language = language_of(question, runtime.settings.language)
-    gateway, today = _metered(runtime), _today(runtime)
-    yield from answer(question, evidence, gateway, today=today, language=language, errors=errors)
+        # The search has judged what they are about. One without a date may be of any time.
+        hits = [hit for hit in hits if hit.at is None or hit.at in inquiry.period]
+        sure = [hit for hit in hits if hit.at or inquiry.period == ALWAYS]
+        recalled.evidence, recalled.total = _in_turns(recalled.evidence, sure)[:PIECES], None
+        recalled.unsure = _in_turns(recalled.unsure, [hit for hit in hits if hit not in sure])
+    language, now = language_of(question, runtime.settings.language), _now(runtime)
+    gateway = _metered(runtime)
+    yield from answer(
+        question, inquiry, recalled, gateway, t, now=now, language=language, errors=errors
+    )
 
 
 def _in_turns(first: list[Evidence], second: list[Evidence]) -> list[Evidence]:
@@ -131,7 +150,7 @@ def _in_turns(first: list[Evidence], second: list[Evidence]) -> list[Evidence]:
 
 def _facts(runtime: Runtime, query: str, sources: Sequence[str], trusted: bool) -> Events:
     yield progress("Reading the sources" if sources else "Searching the history")
-    errors = []
+    errors, t = [], _translator(runtime, query, None)
     if sources:
         # One that cannot be read stays, empty, so that the others keep their numbers.
         documents = [Evidence(masked(source), "", "") for source in sources]
@@ -143,12 +162,13 @@ def _facts(runtime: Runtime, query: str, sources: Sequence[str], trusted: bool) 
             else:
                 documents[at], *further[at] = outcome
         documents += [page for at in sorted(further) for page in further[at]]
+        subject = subject_in(query)
     else:
-        found = recall(runtime, query, Scope(), count=PIECES, room=_DOCUMENT_WIDTH)
-        documents = [replace(one, text=f"{one.day}\n{one.text}") for one in found]
-    search = FactSearch(
-        query, [one.text for one in documents], language_of(query, runtime.settings.language)
-    )
+        inquiry, gaps = inquire(runtime, query), list[str]()
+        documents, subject = pages_about(runtime, inquiry, t, gaps, PIECES), inquiry.subject
+        yield from map(warning, gaps)
+    language = language_of(query, runtime.settings.language)
+    search = FactSearch(query, documents, language, subject=subject)
     with closing(search.run(_metered(runtime), errors)) as events:
         for event in events:
             if event.type == "result":
@@ -156,9 +176,14 @@ def _facts(runtime: Runtime, query: str, sources: Sequence[str], trusted: bool) 
             yield event
 
 
+def _translator(runtime: Runtime, question: str, reader: str | None) -> Translator:
+    settings = runtime.settings
+    return Translator(language_of(question, settings.language) or reader, settings.zone)
+
+
 def _metered(runtime: Runtime) -> Gateway | None:
     return runtime.gateway and runtime.gateway.with_meter(StoredMeter(runtime))
 
 
-def _today(runtime: Runtime) -> date:
-    return runtime.clock.now().astimezone(runtime.settings.zone).date()
+def _now(runtime: Runtime) -> datetime:
+    return runtime.clock.now().astimezone(runtime.settings.zone)

@@ -11,17 +11,21 @@ from monitor.domain.errors import ContentError, UsageError
 from monitor.domain.evidence import Evidence
 from monitor.fetch.request import PageRequest
 from monitor.history.pages import LONGEST_TEXT, ReadPage, read_document
+from monitor.history.period import ALWAYS
 from monitor.history.search import update_index
+from monitor.research.inquiry import Inquiry
 from monitor.research.recall import page_evidence, pages_about
+from monitor.research.subject import subject_in
 from monitor.runtime.files import file_document
 from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.runtime.spacing import HostSpacing, host_key
 from monitor.store.page_texts import PageTexts
 from monitor.store.site_pages import SitePages
+from monitor.text.translation import Translator
 
 _USUAL_DELAY, _VISIT_DELAY = timedelta(seconds=1), timedelta(milliseconds=10)
-_PAGES_OF_A_SITE, _PAGE_WIDTH = 12, 8000
+_PAGES_OF_A_SITE = 12
 
 
 def is_url(source: str) -> bool:
@@ -60,7 +64,8 @@ def read_url(
     if not typed:
         return page
     hide = SecretMask.of_url(url).hide
-    return replace(page, url=hide(masked(page.url)), title=hide(page.title), text=hide(page.text))
+    url, title, text, outlined = map(hide, (masked(page.url), page.title, page.text, page.outlined))
+    return replace(page, url=url, title=title, text=text, outlined=outlined)
 
 
 def subscription_named(runtime: Runtime, source: str) -> Subscription | None:
@@ -90,7 +95,7 @@ def _stored(runtime: Runtime, subscription_id: int) -> Evidence | None:
     update_index(runtime)
     with runtime.database.read() as tx:
         page = tx.of(PageTexts).of_subscription(subscription_id)
-    return page and page_evidence(runtime, page)
+    return page and page_evidence(page, Translator(None, runtime.settings.zone))
 
 
 def site_pages(runtime: Runtime, source: str, question: str, count: int) -> list[Evidence] | None:
@@ -100,8 +105,13 @@ def site_pages(runtime: Runtime, source: str, question: str, count: int) -> list
         return None
     with runtime.database.read() as tx:
         state = tx.subscriptions.named(source)
-    if state and (pages := pages_about(runtime, state.id, question, count=count, room=_PAGE_WIDTH)):
-        return pages
+    if state:
+        update_index(runtime)
+        inquiry = Inquiry(subject_in(question), ALWAYS, {state.id: source})
+        if pages := pages_about(
+            runtime, inquiry, Translator(None, runtime.settings.zone), [], count
+        ):
+            return pages
     raise UsageError("none of its pages has been checked yet")
 
 
@@ -127,11 +137,11 @@ def _read(runtime: Runtime, source: str, trusted: bool) -> Evidence:
     if is_url(source):
         origin = source if trusted else None
         page = read_url(runtime, source, trusted_origin=origin, typed=True)
-        return Evidence(page.title or masked(source), page.url, page.text)
+        return Evidence(page.title or masked(source), page.url, page.outlined)
     page = _within_limit(read_document(file_document(Path(source))))
     if "\ufffd" in page.text and page.text.count("\ufffd") * 100 > len(page.text):
         raise ContentError("It is not UTF-8 text; save it as UTF-8.")
-    return Evidence(source, "", page.text)
+    return Evidence(source, "", page.outlined)
 
 
 def _unchecked(runtime: Runtime, subscription: Subscription) -> Evidence:

@@ -17,12 +17,15 @@ from monitor.domain.errors import ConfigError, FetchError, MonitorError, UsageEr
 from monitor.domain.evidence import Evidence
 from monitor.fetch.fetcher import Fetcher
 from monitor.fetch.request import PageRequest
+from monitor.history.log import find_subscriptions
 from monitor.llm.gateway import Gateway
 from monitor.pipeline.topics import web_search
 from monitor.research.answering import PIECES
 from monitor.research.excerpts import excerpt
 from monitor.research.facts import FactSearch
-from monitor.research.recall import change_evidence, recall, scope_of
+from monitor.research.inquiry import inquire
+from monitor.research.quotations import all_edits, change_evidence
+from monitor.research.recall import recall
 from monitor.research.saving import write_new
 from monitor.research.sources import (
     read_url,
@@ -35,8 +38,9 @@ from monitor.research.tools import Tool
 from monitor.runtime.runtime import Runtime
 from monitor.text.links import find_urls
 from monitor.text.terms import subject_terms
+from monitor.text.translation import Translator
 
-_HIT_WIDTH, _PAGE_WIDTH, _MOST_HITS, _MOST_CHUNKS = 700, 6000, 10, 4
+_LINES_OF_A_HIT, _PAGE_WIDTH, _MOST_HITS, _MOST_CHUNKS = 3, 6000, 10, 4
 _PAGES_OF_A_SITE = 3
 _IMAGE_SECONDS = 180
 _IMAGE_SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"RIFF": ".webp", b"GIF8": ".gif"}
@@ -53,6 +57,7 @@ class Toolbox:
         trusted: bool,
     ) -> None:
         self._runtime, self._language = runtime, language
+        self._t = Translator(language, runtime.settings.zone)
         self._gateway = replace(gateway, max_chunks=_MOST_CHUNKS)
         self._question, self._terms = question, subject_terms(question)
         self._typed = {_key(url) for url in find_urls(question)}
@@ -75,9 +80,14 @@ class Toolbox:
         """Search the recorded changes and pages by key words. An empty query lists the latest
         changes. `since` is YYYY-MM-DD; `subscription` is the name of one watched page or site."""
         start = datetime.combine(since, time()) if since else None
-        scope = scope_of(self._runtime, start, subscription)
-        found = recall(self._runtime, query, scope, count=_MOST_HITS, room=_HIT_WIDTH)
-        return self._admitted(found)
+        only = (
+            find_subscriptions(self._runtime, [subscription], removed_too=True)
+            if subscription
+            else []
+        )
+        inquiry = inquire(self._runtime, query, start, only)
+        found = recall(self._runtime, inquiry, self._t, count=_MOST_HITS, lines=_LINES_OF_A_HIT)
+        return self._admitted([*found.evidence, *found.unsure][:_MOST_HITS])
 
     def show_change(self, change_id: int) -> list[Evidence]:
         """The old and new text of one recorded change."""
@@ -85,7 +95,9 @@ class Toolbox:
             change = tx.changes.get(change_id) if 0 < change_id < 2**63 else None
         if change is None:
             raise UsageError(f"there is no change {change_id}")
-        return self._admitted([self._cut(change_evidence(self._runtime, change))])
+        return self._admitted(
+            [self._cut(change_evidence(change, all_edits(change, self._t), self._t))]
+        )
 
     def search_web(self, query: str) -> list[Evidence]:
         """Search the web. Gives titles, URLs and snippets."""
@@ -103,9 +115,7 @@ class Toolbox:
         all that has been found so far."""
         named = [page for url in (urls or [])[:PIECES] for page in self._pages(url, query)]
         pages = named or list(self._found)
-        *_, last = FactSearch(query, [page.text for page in pages], self._language).run(
-            self._gateway
-        )
+        *_, last = FactSearch(query, pages, self._language).run(self._gateway)
         if last.data["error_message"] and not last.data["result"]:
             raise MonitorError(last.data["error_message"])
         return [
@@ -150,7 +160,7 @@ class Toolbox:
         typed = _key(url) in self._typed
         page = read_url(self._runtime, known, trusted_origin=origin, typed=typed)
         now = self._runtime.clock.now().astimezone(self._runtime.settings.zone)
-        return Evidence(page.title or page.url, page.url, page.text, now)
+        return Evidence(page.title or page.url, page.url, page.outlined, now)
 
     def _admitted(self, found: Sequence[Evidence]) -> list[Evidence]:
         for piece in found:

@@ -74,7 +74,7 @@ class Inbox(Repository):
         if scope.words:
             conditions += within(_c.change_id, lowest, highest) if conditions else []
             index = SearchIndex(self._connection)
-            query = index.holding("changes", scope.words, _c.change_id, conditions)
+            query = index.holding(scope.words, _c.change_id, conditions)
         else:
             query = select(_c.change_id).where(*conditions)
         (found,) = query.selected_columns

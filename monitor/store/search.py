@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import TSQUERY
 
-from monitor.store.repository import Repository
+from monitor.store.repository import Repository, within
 from monitor.store.subscriptions import belongs_to
 from monitor.store.tables import changes, index_of, page_texts, search_queue, snapshots
 from monitor.text.query import Word
@@ -48,7 +48,13 @@ _TERMS_BEGUN = text("""
 @dataclass(frozen=True, slots=True)
 class Scope:
     since: datetime | None = None
-    subscription_id: int | None = None
+    until: datetime | None = None
+    subscriptions: Sequence[int] | None = None
+    """A site stands for its pages."""
+
+
+Choice = Sequence[Sequence[str]]
+"""A row meets it by holding all the terms of any one entry. A term's closing star is any ending."""
 
 
 class SearchIndex(Repository):
@@ -87,38 +93,47 @@ class SearchIndex(Repository):
             [{"row_id": row_id, "words": _joined(terms[row_id])} for row_id in sorted(terms)],
         )
 
-    def find(self, kind: Indexed, terms: Sequence[str], scope: Scope, limit: int) -> list[int]:
-        """The rows that hold every term, newest first."""
+    def find(self, kind: Indexed, choices: Sequence[Choice], scope: Scope, limit: int) -> list[int]:
+        """The rows that meet every choice, newest first."""
         table = _TABLES[kind]
-        narrowed = [_TIMES[kind] >= scope.since] if scope.since else []
-        if scope.subscription_id is not None:
-            narrowed.append(belongs_to(table.c.subscription_id, scope.subscription_id))
-        query = self.holding(kind, [Word(term) for term in terms], table.c.id, narrowed)
+        narrowed = within(_TIMES[kind], scope.since, scope.until)
+        if scope.subscriptions is not None:
+            narrowed.append(belongs_to(table.c.subscription_id, *scope.subscriptions))
+        query = self._meeting(kind, choices, table.c.id, narrowed)
         row_id = query.selected_columns.rowid
         return list(self._connection.scalars(query.order_by(row_id.desc()).limit(limit)))
 
     def holding(
         self,
-        kind: Indexed,
         words: Sequence[Word],
         key: ColumnElement[int],
         conditions: Sequence[ColumnElement[bool]],
     ) -> Select[Any]:
-        """Selects the `rowid` of what has every word, and is `key` where `conditions` hold.
+        """Selects the `rowid` of the changes with every word, and `key` where `conditions` hold."""
+        choices = [[[term] for term in self._terms_of(word)] for word in words]
+        return self._meeting("changes", choices, key, conditions)
 
-        Only changes can be searched by prefix.
-        """
+    def _meeting(
+        self,
+        kind: Indexed,
+        choices: Sequence[Choice],
+        key: ColumnElement[int],
+        conditions: Sequence[ColumnElement[bool]],
+    ) -> Select[Any]:
         index = index_of(_TABLES[kind])
         row_id, rows = index.c.rowid, select(key).where(*conditions)
         query: Select[Any] = select(row_id)
         if not self._is_sqlite:
-            query = query.where(index.c.terms.bool_op("@@")(_tsquery(words))) if words else query
-            if any(word.prefix for word in words) and not self._are_many(query):
+            lexemes = _expression(choices, " & ", " | ", "'{}'", "'{}':*")
+            # Written into the statement, so that the plan is made for these terms' frequencies.
+            wanted = cast(literal(lexemes, literal_execute=True), TSQUERY)
+            query = query.where(index.c.terms.bool_op("@@")(wanted)) if choices else query
+            if "*" in lexemes and not self._are_many(query):
                 # PostgreSQL takes any prefix for common, and would walk all rows in their order.
                 query = query.with_only_columns((row_id + 0).label("rowid"))
             return query.where(row_id.in_(rows)) if conditions else query
-        if words:
-            phrases = " AND ".join(f"({' OR '.join(self._phrases(word))})" for word in words)
+        if choices:
+            phrases = _expression(choices, " AND ", " OR ", '"{}"', '"{}"*')
             query = query.where(literal_column(index.name).bool_op("MATCH")(phrases))
         if not conditions:
             return query
@@ -127,24 +142,26 @@ class SearchIndex(Repository):
         # "+ 0" keeps it from running the text search once for each row in the list.
         return query.where((row_id + 0).in_(rows))
 
-    def _phrases(self, word: Word) -> list[str]:
+    def _terms_of(self, word: Word) -> list[str]:
         """FTS5 reads all the rows of a prefix before it gives one, but those of terms as needed."""
-        terms = {word.stem}
-        if word.prefix:
+        if not word.prefix:
+            return [word.stem]
+        if self._is_sqlite:
             asked = {"prefix": word.prefix, "most": _MOST_SPELLED_OUT + 1}
             begun = self._connection.scalars(_TERMS_BEGUN, asked).all()
-            if len(begun) > _MOST_SPELLED_OUT:
-                return [f'"{word.stem}"', f'"{word.prefix}"*']
-            terms.update(begun)
-        return [f'"{term}"' for term in sorted(terms)]
+            if len(begun) <= _MOST_SPELLED_OUT:
+                return sorted({word.stem, *begun})
+        return [word.stem, f"{word.prefix}*"]
 
 
-def _tsquery(words: Sequence[Word]) -> ColumnElement[Any]:
-    lexemes = " & ".join(
-        f"('{stem}' | '{prefix}':*)" if prefix else f"'{stem}'" for stem, prefix in words
+def _expression(choices: Sequence[Choice], both: str, either: str, whole: str, begun: str) -> str:
+    def written(term: str) -> str:
+        return begun.format(term[:-1]) if term.endswith("*") else whole.format(term)
+
+    return both.join(
+        "(" + either.join(f"({both.join(map(written, terms))})" for terms in choice) + ")"
+        for choice in choices
     )
-    # Written into the statement, so that the plan is made for these terms' frequencies.
-    return cast(literal(lexemes, literal_execute=True), TSQUERY)
 
 
 def _joined(terms: Sequence[str]) -> str:

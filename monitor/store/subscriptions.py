@@ -82,12 +82,10 @@ _MEMORY = select(_c.memory).where(_c.id == bindparam("row_id"))
 _UPDATE = subscriptions.update().where(_c.id == bindparam("row_id"))
 
 
-def belongs_to(column: SQLColumnExpression[int], subscription_id: int) -> ColumnElement[bool]:
-    """Whether `column` names this subscription or, if that is a site, any of its pages."""
+def belongs_to(column: SQLColumnExpression[int], *ids: int) -> ColumnElement[bool]:
+    """Whether `column` names one of these subscriptions or, if that is a site, any of its pages."""
     own = subscriptions.alias().c
-    return column.in_(
-        select(own.id).where((own.id == subscription_id) | (own.site_id == subscription_id))
-    )
+    return column.in_(select(own.id).where(own.id.in_(ids) | own.site_id.in_(ids)))
 
 
 def owner_of(subscription_id: int) -> ColumnElement[int]:

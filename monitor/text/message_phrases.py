@@ -178,9 +178,6 @@ PHRASES = (
     N_("The model gave no answer within {n} steps"),
     N_("The investigation reached its limit of {name}"),
     N_("this URL was not read: it is not from the question, the history or a search result"),
-    N_("Extracted from the sources, not written by a model:"),
-    N_("Information is missing on: {question}"),
-    N_("The investigation ended without an answer."),
     N_("Nothing useful was in what was found (pages read: {n})."),
     N_("Nothing was found."),
     # Settings

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.evidence import Evidence
 from monitor.research.citations import CheckedAnswer
-from monitor.research.recall import recall, scope_of
+from tests.research.test_answers import asked, cited
 from tests.research.test_search import record
 from tests.research.web import hit, record_prices
 from tests.support.changes import brief, find, store_change
 from tests.support.http import Reply
+from tests.support.installation import page
 from tests.support.model import Says, api_error
 
 QUESTION = "When did the mooring price change, and to what?"
@@ -70,29 +71,32 @@ def test_an_edit_that_the_brief_leaves_out_is_found_and_quoted_in_its_place(
         change_id = store_change(runtime, "terms", units, summary)
         for query in ("power banks", "prohibited", "rule 299"):
             assert find(runtime, query) == [change_id]
-    assert "“These are prohibited:”): Power banks" in monitor("ask", "What is prohibited?").out
-    assert "Power banks" in monitor("facts", "prohibited power banks").out
+    assert "“These are prohibited”: Power banks" in monitor("ask", "What is prohibited?").out
 
 
 def test_the_answer_streams_and_ends_with_its_references(asking, model, monitor, server):
-    model.default = "It fell to $149 on 6 January [2][9]. It will be $99 soon [1]."
+    model.default = "It fell to $149 on 6 January [1][9]. It will be $99 soon [1]."
     run = monitor("ask", QUESTION)
     url = server.url("/pricing")
     assert run.out == (
-        "It fell to $149 on 6 January [2].\n\n"
-        f"References\n[2] pricing: Harbour notices (2026-01-06) {url}\n"
+        "It fell to $149 on 6 January [1].\n\n"
+        f"References\n[1] pricing: Harbour notices (2026-01-06) {url}\n"
     )
     assert "left out" in run.err
     [call] = model.calls
     assert call.body["stream"]
-    assert call.prompt.endswith(f"Today is {datetime.now(UTC).date()}.\nQuestion: {QUESTION}")
+    assert call.prompt.endswith(f"Today is {datetime.now(UTC):%A %F}.\nQuestion: {QUESTION}")
     assert "costs $199. → A month of mooring costs $149." in call.prompt
     assert "scripted" in monitor("usage").out
 
 
 def test_a_kind_of_change_is_found_though_no_page_names_it(home, server):
     record_prices(home, server, name="berths")
-    record_prices(home, server, ["a smile", "a song"], name="news")
+    news = {"name": "news", "url": server.url("/news")}
+    home.configure(llm=None, subscriptions=[*home.config["subscriptions"], news])
+    for said in ("The crane is idle.", "The crane is at work."):
+        server["/news"] = page(said)
+        home.check("news")
     cases = {
         "Did any prices go up?": {"berths"},
         "最近有涨价吗？": {"berths"},
@@ -104,8 +108,7 @@ def test_a_kind_of_change_is_found_though_no_page_names_it(home, server):
     }
     with home.runtime() as runtime:
         for question, names in cases.items():
-            found = recall(runtime, question, scope_of(runtime, None, None), count=7, room=500)
-            assert {piece.subscription for piece in found if piece.change_id} == names, question
+            assert set(cited(asked(runtime, question))) == names, question
 
 
 def test_the_newest_evidence_stands_nearest_the_question(home, server, web, model, monitor):
@@ -113,7 +116,7 @@ def test_the_newest_evidence_stands_nearest_the_question(home, server, web, mode
     web.results = [hit(f"https://a.example/{n}", content=f"Mooring {n}") for n in range(9)]
     [result] = monitor("ask", QUESTION, "--web", "--json").rows
     dates = [one["date"] for one in result["references"]]
-    assert dates == [None] * 3 + ["2026-01-12", "2026-01-13", "2026-01-14", "2026-01-14"]
+    assert dates == [None] * 3 + ["2026-01-11", "2026-01-12", "2026-01-13", "2026-01-14"]
     assert [one["index"] for one in result["references"]] == [1, 2, 3, 4, 5, 6, 7]
 
 
@@ -121,15 +124,16 @@ def test_without_a_model_the_history_is_quoted(asking, monitor):
     asking.configure(llm=None, search=None)
     [result] = monitor("ask", QUESTION, "--json").rows
     assert result["method"] == "extract"
-    assert result["answer"].startswith("Extracted from the sources")
-    assert "2026-01-06" in result["answer"]
-    assert "$199. → A month of mooring costs $149." in result["answer"]
+    assert result["answer"] == (
+        "pricing, changed on 6 Jan 2026 09:00 [1]\n"
+        "- A month of mooring costs $199. → A month of mooring costs $149."
+    )
     assert "search" in monitor("ask", QUESTION, "--web", status=2).err
 
 
 def test_without_evidence_the_model_is_not_asked(asking, model, monitor):
-    assert monitor("ask", "Who won the cup?").out == "Information is missing on: Who won the cup?\n"
-    assert monitor("ask", "谁赢了比赛？").out.startswith("缺少相关信息")
+    assert monitor("ask", "Who won the cup?").out == "Nothing in the history answers this.\n"
+    assert monitor("ask", "谁赢了比赛？").out.startswith("没有")
     assert not model.calls
 
 
@@ -156,7 +160,7 @@ def test_filters_narrow_the_evidence(asking, server, monitor, monkeypatch, liste
     [
         (Says("It is $149 [1]. It was $19", None), "It is $149 [1].", "broke off"),
         ("Mooring is now at $149 [1]. " * 9, "Mooring is now at $149 [1].", "repeating itself"),
-        (api_error(500), "Extracted from the sources", "HTTP 500"),
+        (api_error(500), "pricing, changed on", "HTTP 500"),
     ],
 )
 def test_a_failing_model_is_reported(asking, model, monitor, reply, kept, cause):
@@ -186,7 +190,7 @@ def test_the_question_is_asked_for_only_on_a_terminal(asking, monitor, monkeypat
         stdin = type("Input", (), {"isatty": lambda: True})
 
     monkeypatch.setattr(research, "sys", Terminal)
-    assert "missing on: cups?" in monitor("ask", stdin=b"cups?\n").out
+    assert "Nothing in the history" in monitor("ask", stdin=b"cups?\n").out
 
 
 def test_an_old_change_is_found_under_many_that_share_its_words(installation, server):
@@ -198,6 +202,5 @@ def test_an_old_change_is_found_under_many_that_share_its_words(installation, se
             "泊位价格调整为300元",
             *["Mooring 泊位", "Price 价格"] * 210,
         )
-        scope = scope_of(runtime, None, None)
         for question, wanted in [(QUESTION, english), ("泊位的价格是什么时候变的？", chinese)]:
-            assert recall(runtime, question, scope, count=7, room=99)[0].change_id == wanted
+            assert asked(runtime, question)["references"][0]["change_id"] == wanted

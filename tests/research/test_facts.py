@@ -183,3 +183,33 @@ def test_a_model_that_never_finishes_is_stopped(monkeypatch):
     with pytest.raises(MonitorError, match="did not finish"):
         collect(lambda: [released.wait(30) and "late"])
     released.set()
+
+
+TERMS = """<html><head><title>Acme terms</title></head><body><main><h1>Acme terms</h1>
+<ul><li>Refunds</li><li>Pets</li></ul>
+<h2>3. Refunds</h2><p>You get your money within 14 days.</p>
+<h2>Aboard</h2><p><b>Pets</b></p><p>Dogs must be kept on a lead at all times.</p>
+<h2>Luggage</h2><p>These may not be brought aboard:</p>
+<ul><li>Fuel cans</li><li>Power banks</li></ul>
+<p>Ask the crew if you are in any doubt about an item, before you come aboard with it.</p>
+<h2>Moorings</h2><table><tr><th>Berth</th><th>Depth</th></tr><tr><td>North</td><td>4 m</td></tr>
+<tr><td>South</td><td>6 m</td></tr></table>
+<h2>停车</h2><p>每辆车每天20元。</p></main></body></html>"""
+
+
+def test_without_a_model_a_fact_comes_with_its_place_or_not_at_all(monitor, tmp_path):
+    (tmp_path / "terms.html").write_text(TERMS, "utf-8")
+    cases = {
+        "What is the refund policy?": ["Refunds: You get your money within 14 days."],
+        "退款": ["Refunds: You get your money within 14 days."],
+        "pets": ["Pets: Dogs must be kept on a lead at all times."],
+        "power banks": ["These may not be brought aboard: Power banks"],
+        "depth of the south berth": ["Berth: South | Depth: 6 m"],
+        "停车多少钱？": ["停车：每辆车每天20元。"],
+        "What is Globex's refund policy?": [],
+        "price of bananas": [],
+        "power station": [],
+    }
+    for query, facts in cases.items():
+        rows = monitor("facts", query, "terms.html", "--json").rows[:-1]
+        assert [row["extracted_info"] for row in rows] == facts, query

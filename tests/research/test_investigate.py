@@ -38,11 +38,11 @@ def test_the_model_searches_reads_and_answers(home, server, web, model, monitor)
         act(call("read_page", url=url)),
         act(call("extract_facts", query="rivals", urls=url)),
         {"result": [{"document_index": 1, "extracted_info": "Rivals charge $170"}]},
-        {"FinalAnswer": "It fell to $149 [1][44]. Rivals charge $170 [5]. Others charge $20."},
+        {"FinalAnswer": "It fell to $149 [1][44]. Rivals charge $170 [4]. Others charge $20."},
     )
     run = monitor("investigate", 'Who is "cheaper"?', "--json")
     [result] = run.rows
-    assert result["FinalAnswer"] == "It fell to $149 [1]. Rivals charge $170 [5]."
+    assert result["FinalAnswer"] == "It fell to $149 [1]. Rivals charge $170 [4]."
     assert [one["url"] for one in result["references"]] == [server.url("/pricing"), url]
     assert all(one["result"] for one in outcomes(result))
     assert "Searching the web for “mooring” · 1 result\n" in run.err

@@ -147,7 +147,7 @@ def test_the_index_is_built_again_after_a_restore(harbour, server, tmp_path):
         update_index(runtime)
         assert find(runtime, "价格") == ids
         with runtime.database.read() as tx:
-            assert len(tx.of(SearchIndex).find("page_texts", ["dredg"], Scope(), 9)) == 1
+            assert len(tx.of(SearchIndex).find("page_texts", [[["dredg"]]], Scope(), 9)) == 1
 
 
 def test_only_the_latest_text_is_kept_and_it_holds_no_secret(installation, server, monkeypatch):
@@ -165,4 +165,4 @@ def test_only_the_latest_text_is_kept_and_it_holds_no_secret(installation, serve
         assert stored.url == entry["url"]
         assert find(runtime, "opensesame") == []
         for term in ("dredg", "opensesam"):
-            assert tx.of(SearchIndex).find("page_texts", [term], Scope(), 9) == []
+            assert tx.of(SearchIndex).find("page_texts", [[[term]]], Scope(), 9) == []

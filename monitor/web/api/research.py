@@ -37,6 +37,7 @@ class Reference(Output):
     url: str
     date: str | None
     change_id: int | None
+    snapshot_id: int | None
 
 
 class _Result(Output):

@@ -30,7 +30,7 @@ from monitor.text.reasons import in_words
 from monitor.text.translation import LANGUAGES, Translator
 from monitor.web import auth
 from monitor.web.deps import csrf_token, runtime_of
-from monitor.web.pages import banners, brief, evidence, hits, redline, text
+from monitor.web.pages import banners, brief, hits, redline, text
 from monitor.web.pages.charts import sparkline
 from monitor.web.pages.times import Times
 
@@ -82,7 +82,6 @@ def templates() -> Environment:
         hits=hits.hits,
         hits_in_runs=hits.hits_in_runs,
         most_telling_first=most_telling_first,
-        relabelled=_with_translator(evidence.relabelled),
         sentence=_with_translator(text.sentence),
         worded=_with_translator(worded),
         spelled=spelled,

@@ -19,11 +19,9 @@ from monitor.history.watched import watchers
 from monitor.research.steps import finished
 from monitor.runtime.runtime import Runtime
 from monitor.text.links import find_urls
-from monitor.text.messages import worded
 from monitor.web import auth
 from monitor.web.answers import Answer
 from monitor.web.deps import CurrentRuntime, runtime_of
-from monitor.web.pages.evidence import relabelled
 from monitor.web.pages.rendering import fragment, go_to, is_partial, link, page, translator_of
 from monitor.web.pages.text import host_of
 from monitor.web.site import site_of
@@ -65,7 +63,7 @@ def research_page(
 def run(request: Request, runtime: CurrentRuntime, asked: Annotated[Question, Form()]) -> Response:
     """A script gets a line of JSON for each event; a plain form is sent to the answer's page."""
     try:
-        started = _start(runtime, asked)
+        started = _start(runtime, asked, translator_of(request).language)
     except UsageError as error:
         if is_partial(request):
             raise
@@ -96,11 +94,11 @@ def _page(
     )
 
 
-def _start(runtime: Runtime, asked: Question) -> "Events":
+def _start(runtime: Runtime, asked: Question, reader: str) -> "Events":
     from monitor.research import questions
 
     if asked.mode == "ask":
-        return questions.ask(runtime, asked.q, web=asked.web)
+        return questions.ask(runtime, asked.q, web=asked.web, reader=reader)
     if asked.mode == "facts":
         sources = list(filter(None, map(str.strip, asked.sources.splitlines())))
         return questions.facts(runtime, asked.q, sources, trusted=False)
@@ -160,11 +158,11 @@ def _html(request: Request, mode: Mode, kind: str, data: dict[str, Any]) -> str:
     elif kind == "result" and mode == "discover":
         shown["watchers"] = watchers(runtime_of(request), (one["url"] for one in data["sources"]))
     elif kind == "result" and mode != "facts":
-        shown["written"] = _answer(request, data)
+        shown["written"] = _answer(data)
     return fragment(request, "parts/finding.html", mode=mode, kind=kind, data=data, **shown)
 
 
-def _answer(request: Request, result: dict[str, Any]) -> Markup:
+def _answer(result: dict[str, Any]) -> Markup:
     from monitor.text.markdown import as_html
 
     answer = result.get("answer") or result.get("FinalAnswer") or ""
@@ -172,10 +170,7 @@ def _answer(request: Request, result: dict[str, Any]) -> Markup:
     if result["method"] != "extract":
         # Sentences with an address that the evidence lacks have been left out already.
         return Markup(as_html(answer, list(filter(host_of, find_urls(answer))), cited))
-    # The line above the quotations is the service's own, and came in the question's language.
-    t = translator_of(request)
-    opening, newline, quotations = answer.partition("\n")
-    text = Markup.escape(worded(t, opening) + newline + relabelled(t, quotations))
+    text = Markup.escape(answer)
     marks = "|".join(map(str, cited)) or "(?!)"
     linked = re.sub(rf"\[({marks})\]", r'<a href="#source-\1">[\1]</a>', text)
     return Markup(f'<p class="literal">{linked}</p>')

@@ -1,0 +1,181 @@
+"""A recorded change as evidence: the edits that bear on a subject, or else its brief."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from monitor.domain.changes import page_notice
+from monitor.domain.evidence import Evidence
+from monitor.history.matches import unit_text
+from monitor.history.search import titled
+from monitor.research.relevance import BESIDE, ENOUGH, IN_PLACE, Relevance
+from monitor.research.subject import Subject, Term
+from monitor.store.changes import Change
+from monitor.summary.brief import quoted
+from monitor.summary.edits import Edit, find_edits
+from monitor.summary.excerpts import Span, differences, excerpt
+from monitor.summary.quoting import place_of, quote
+from monitor.summary.stories import Story, find_stories
+from monitor.summary.weighing import NEWS, Scales, Weight
+from monitor.text.terms import fold
+from monitor.text.translation import N_, Translator
+
+_IN_SENTENCE, _SHARE_OF_BEST = 0.92, 0.85
+# What sets apart two edits that hold the same words.
+_AS_ASKED, _MATTERS, _TRIFLE = 0.04, 0.03, 0.12
+_MOST_READ, _ROOM = 500, 360
+_NOTICES = {
+    "page_added": N_(" (new page)"),
+    "page_gone": N_(" (page gone)"),
+    "page_back": N_(" (page back)"),
+}
+
+
+class Bearing(NamedTuple):
+    """An edit that bears on a subject."""
+
+    edit: Edit
+    score: float
+    rank: float
+    """The score, with a little for how much the edit matters."""
+    words: str
+    """Folded, with those of its place."""
+
+
+def change_evidence(change: Change, lines: Sequence[str], t: Translator) -> Evidence:
+    links = tuple(dict.fromkeys(url for unit in change.units for url in unit.urls))
+    # In the title, as a quotation might pass for what the page says now.
+    notice = t.if_known(_NOTICES.get(page_notice(change.notices) or "", ""))
+    return Evidence(
+        titled(change.source.name, change.source.title) + notice,
+        change.source.url or next(iter(links), ""),
+        "\n".join(lines),
+        change.at.astimezone(t.zone),
+        links,
+        change.id,
+        change.source.name,
+    )
+
+
+def brief_of(change: Change, t: Translator) -> list[str]:
+    """Its headlines. Quoted ones are made again, if they are not in the reader's language."""
+    summary = change.summary
+    if summary is None or (summary.response.method == "extract" and summary.language != t.language):
+        return [point.headline for point in quoted(find_stories(change.units, t), t)]
+    return summary.response.key_points or [summary.response.verdict]
+
+
+def best_unit(subject: Subject, change: Change, label: str) -> float:
+    """A quick look at how well any of its edits may bear on the subject."""
+    texts = _texts(change)
+    relevance = Relevance(subject, label, "\n".join(texts))
+    touched = filter(relevance.is_touched_by, texts)
+    return max((relevance.score((one, 1)) * relevance.closeness(one) for one in touched), default=0)
+
+
+def relevance_of(subject: Subject, change: Change, label: str, page: str) -> Relevance:
+    """`page` is its page's text, as of today."""
+    is_listing = all(unit.form == "item" for unit in change.units)
+    lines = dict.fromkeys(f"{fold(page)}\n{chr(10).join(_texts(change))}".splitlines())
+    return Relevance(subject, label, "\n".join(lines), is_listing=is_listing)
+
+
+def edits_on(
+    relevance: Relevance, change: Change, hints: frozenset[str], t: Translator, least: float
+) -> list[Bearing]:
+    """Best first."""
+    texts = _texts(change)
+    touched = {at for at, text in enumerate(texts) if relevance.is_touched_by(text)}
+    # A sentence that only moved is no edit, which takes the other units to see.
+    read = range(len(texts)) if len(texts) <= _MOST_READ else sorted(touched)[:_MOST_READ]
+    edits = find_edits([(at, change.units[at]) for at in read], t) if touched else []
+    scales, found = Scales(edits), []
+    for edit in (one for one in edits if {one.position, one.came_from} & touched):
+        said = fold(f"{edit.old}\n{edit.new}")
+        place = f"{fold(_place(edit))}\n{_written(change, edit.position)}"
+        fields = [(said, _IN_SENTENCE), (place, IN_PLACE), (texts[edit.position], BESIDE)]
+        if (
+            relevance.is_touched_by(f"{said}\n{place}")
+            and relevance.score(*fields) >= least * _IN_SENTENCE
+        ):
+            score, weight = (
+                relevance.score((fold(_edited(edit)), 1), *fields),
+                scales.weigh(edit).value,
+            )
+            kind = "added" if not edit.old else "removed" if not edit.new else None
+            gain = _MATTERS * min(weight, 2) + _AS_ASKED * (kind in hints)
+            has_scrolled_off = edit.is_whole_item and kind == "removed" and kind not in hints
+            gain -= _TRIFLE * (weight < NEWS / 4 or has_scrolled_off)
+            found.append(
+                Bearing(
+                    edit, score, score * relevance.closeness(said) * (1 + gain), f"{said}\n{place}"
+                )
+            )
+    found.sort(key=lambda one: (one.score < ENOUGH, -one.rank))
+    return [one for one in found if one.rank >= found[0].rank * _SHARE_OF_BEST]
+
+
+def quotation(edit: Edit, relevance: Relevance, t: Translator) -> str:
+    """As a brief would tell it, unless that leaves out the words that were asked about."""
+    told = _as_in_a_brief(edit, _ROOM, t)
+    cut = relevance.lacking(fold(told))
+    if edit.old and edit.new and edit.old != edit.new:
+        for one in differences(edit.old, edit.new):
+            was, now = _focus(cut, edit.old, one.old), _focus(cut, edit.new, one.new)
+            if was or now:
+                old = excerpt(edit.old, _ROOM * 2 // 3, was or one.old)
+                new = excerpt(edit.new, _ROOM * 2 // 3, now or one.new)
+                text = t.gettext("now “{text}” Before: “{old}”", text=new, old=old)
+                return t.labelled(place, text) if (place := place_of(edit)) else text
+    elif edit.old != edit.new and (focus := _focus(cut, edit.text, (0, len(edit.text)))):
+        text, unit = excerpt(edit.text, _ROOM, focus), replace(edit.unit, title=None, form="text")
+        part = replace(edit, old=edit.old and text, new=edit.new and text, unit=unit)
+        return _as_in_a_brief(part, 2 * _ROOM, t)
+    return told
+
+
+def all_edits(change: Change, t: Translator) -> list[str]:
+    """The weightiest first."""
+    return [quote(story, 2 * _ROOM, t)[1] for story in find_stories(change.units, t)[:_MOST_READ]]
+
+
+def _as_in_a_brief(edit: Edit, room: int, t: Translator) -> str:
+    return quote(Story("clause", (edit,), (edit.position,), 0, (Weight(0),)), room, t)[1]
+
+
+def _focus(terms: Sequence[Term], text: str, within: Span) -> Span | None:
+    spans = filter(None, (term.span_in(text[slice(*within)]) for term in terms))
+    return next(((within[0] + start, within[0] + end) for start, end in spans), None)
+
+
+def _texts(change: Change) -> list[str]:
+    """Of each unit, folded."""
+    return [f"{fold(unit_text(u))}\n{_written(change, at)}" for at, u in enumerate(change.units)]
+
+
+def _edited(edit: Edit) -> str:
+    """The words that came or went."""
+    if not (edit.old and edit.new):
+        return edit.text
+    found = differences(edit.old, edit.new)
+    return "\n".join(f"{edit.old[slice(*one.old)]}\n{edit.new[slice(*one.new)]}" for one in found)
+
+
+def _place(edit: Edit) -> str:
+    unit = edit.unit
+    place = (*unit.sections[-1:], unit.heading, unit.lead_in, unit.title, unit.moved_from)
+    return "\n".join(filter(None, [*place, edit.subject, edit.label]))
+
+
+def _written(change: Change, position: int) -> str:
+    """What a model wrote of this unit, perhaps in other words or another language."""
+    if change.summary is None or change.summary.response.method == "extract":
+        return ""
+    said = change.summary.response
+    points = zip(change.summary.sources, said.key_points, said.content, strict=False)
+    own = (
+        f"{headline}\n{text}"
+        for source, headline, text in points
+        if source.kind != "rest" and not source.extracted and position in source.units
+    )
+    return fold("\n".join(own))
