@@ -17,7 +17,6 @@ _CLOCK = re.compile(
     r"(?:(?: ?(?P<sign>[+-])| )(?P<offset>\d\d?)(?::?(?P<minutes>\d\d))?)?$"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?:周|星期)[一二三四五六日]")
-_DAYS_AGO = {"today": 0, "今天": 0, "yesterday": 1, "昨天": 1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,17 +66,21 @@ def whole_day(day: date, zone: tzinfo) -> tuple[datetime, datetime]:
 
 
 def _span(text: str, now: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
-    word = text.lower()
-    if word in _DAYS_AGO:
-        return whole_day(now.astimezone(zone).date() - timedelta(days=_DAYS_AGO[word]), zone)
-    word = re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", _WEEKDAY.sub("", word))
+    word = re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", _WEEKDAY.sub("", text.lower()))
     clock = _CLOCK.search(word)
     if days := _days(word[: clock.start()] if clock else word):
         if clock is None:
             return whole_day(days[0], zone)[0], whole_day(days[1], zone)[1]
         if days[0] == days[1]:
             return _time_span(days[0], clock, zone)
-    moment = now if word == "now" else now - _age(text)
+    try:
+        moment = now if word == "now" else now - _age(text)
+    except ValueError:
+        from monitor.history.period_words import span_named
+
+        if not (named := span_named(text, now.astimezone(zone))):
+            raise
+        return named[0], named[1].astimezone(UTC) - timedelta.resolution
     return moment, moment
 
 

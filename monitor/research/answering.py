@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import datetime
 
 from monitor.domain.evidence import Evidence
+from monitor.history.period_words import in_words
 from monitor.llm.errors import ContextOverflowError, CutOffError, ModelError
 from monitor.llm.gateway import Gateway
 from monitor.llm.prompt import Prompt
@@ -12,7 +13,6 @@ from monitor.research.citations import CheckedAnswer
 from monitor.research.events import Events, ResearchEvent, result, warning
 from monitor.research.inquiry import Inquiry
 from monitor.research.model import language_rule, reply_room, streamed, without_echoes
-from monitor.research.periods import in_words
 from monitor.research.recall import MOST_COUNTED, Recalled
 from monitor.text.sentences import clip, width
 from monitor.text.translation import Translator

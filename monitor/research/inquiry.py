@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from monitor.history.period import Period
+from monitor.history.period_words import take_period
 from monitor.history.search import update_index
-from monitor.research.periods import take_period
 from monitor.research.subject import OF_CHANGES, Subject, Term, subject_in
 from monitor.research.vocabulary import names_a_kind
 from monitor.runtime.runtime import Runtime

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.research.periods import in_words, take_period
+from monitor.history.period_words import in_words, take_period
 from monitor.research.subject import subject_in
 from monitor.text.translation import Translator
 

@@ -1,4 +1,4 @@
-"""The period that a question names, in English or Chinese, by the reader's calendar."""
+"""The period that a question or a phrase names, in English or Chinese, by the reader's calendar."""
 
 import calendar
 import re
@@ -111,6 +111,15 @@ def take_period(question: str, now: datetime) -> tuple[Period, str]:
     if until is None or (since is not None and since <= now < until):
         return Period(since), rest + question[end:]
     return Period(since, until - timedelta.resolution), rest + question[end:]
+
+
+def span_named(phrase: str, now: datetime) -> Span | None:
+    """The one time that all of `phrase` names. Unlike a question, it may not hold 3/4."""
+    # Some names, such as "may", are known only after a preposition.
+    text = "in " + re.sub(r"(?i)^(?:in|on) ", "", phrase)
+    times = [] if "/" in phrase else list(_named_times(text, now))
+    is_whole = times and text[: times[0].start] in ("in ", "in the ") and times[0].end == len(text)
+    return times[0].span if is_whole else None
 
 
 def in_words(period: Period, now: datetime, t: Translator) -> str:
