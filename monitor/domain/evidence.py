@@ -18,6 +18,8 @@ class Evidence:
     subscription: str | None = None
     snapshot_id: int | None = None
     """The capture that it is the text of."""
+    brief: tuple[str, ...] = ()
+    """A recorded change's headlines, in which a model may find what was asked in other words."""
 
     @property
     def day(self) -> str | None:
@@ -26,9 +28,8 @@ class Evidence:
     def stated(self) -> str:
         """All that a claim may rest on."""
         moment = f"{self.at:%A %Y-%m-%d}" if self.at else ""
-        return "\n".join(
-            [self.title, self.subscription or "", moment, self.text, self.url, *self.links]
-        )
+        named = (self.title, self.subscription or "", moment)
+        return "\n".join([*named, self.text, *self.brief, self.url, *self.links])
 
     def reference(self, index: int) -> dict[str, Any]:
         return {

@@ -54,6 +54,7 @@ def change_evidence(change: Change, lines: Sequence[str], t: Translator) -> Evid
         links,
         change.id,
         change.source.name,
+        brief=tuple(change.summary.response.key_points) if change.summary else (),
     )
 
 

@@ -137,6 +137,13 @@ def test_without_evidence_the_model_is_not_asked(asking, model, monitor):
     assert not model.calls
 
 
+def test_a_model_that_finds_no_answer_is_not_quoted(asking, model, monitor):
+    model.default = "**NOTHING.**"
+    [result] = monitor("ask", "Did pricing change anything on dogs?", "--json").rows
+    assert result["answer"] == "No recorded change answers this.\nSearched: pricing"
+    assert (result["references"], len(model.calls)) == ([], 1)
+
+
 @pytest.mark.parametrize("listed", [0, 5000])
 def test_filters_narrow_the_evidence(asking, server, monitor, monkeypatch, listed):
     monkeypatch.setattr("monitor.store.repository._MANY", listed)
