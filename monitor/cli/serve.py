@@ -13,7 +13,7 @@ from monitor.cli.options import Config, TakeOver, config_file, is_set_up, opened
 from monitor.cli.output import counted, say
 from monitor.cli.process import log_with_times, stop_on_signals
 from monitor.cli.setup import routing_notes
-from monitor.domain.errors import UsageError
+from monitor.domain.errors import UsageError, needs_extra
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ def mcp(
     from monitor.domain.threads import in_background, wait_in_slices
 
     if find_spec("mcp") is None:
-        raise UsageError("this command needs the MCP SDK: pip install 'subscription-monitor[mcp]'")
+        raise UsageError(needs_extra("this command", "mcp"))
     if folder is not None:
         try:
             os.chdir(folder.expanduser())

@@ -77,5 +77,10 @@ class InvalidEntryError(UsageError):
         super().__init__("; ".join(lines))
 
 
+def needs_extra(what: str, extra: str) -> str:
+    """The package is not on PyPI, where its name would fetch someone else's."""
+    return f'{what} needs the `{extra}` extra; in the source folder, run pip install ".[{extra}]"'
+
+
 def no_such(kind: str, record_id: int) -> NotFoundError:
     return NotFoundError(f"there is no {kind} {record_id}")

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from monitor.config.channels import AppriseSettings, ChannelSettings
 from monitor.config.secrets import escape
-from monitor.domain.errors import DeliveryError
+from monitor.domain.errors import DeliveryError, needs_extra
 from monitor.notify.apprise_guard import public_addresses_only
 from monitor.notify.channel import Envelope, Part
 from monitor.notify.chat import Chat
@@ -86,9 +86,7 @@ class Apprise(Chat):
         try:
             import apprise
         except ImportError:
-            raise credentials.error(
-                "this channel needs Apprise: pip install 'subscription-monitor[apprise]'"
-            ) from None
+            raise credentials.error(needs_extra("this channel", "apprise")) from None
         url = credentials.url(self._settings.url)
         # Many of its URLs hold the token where a host or a user would stand.
         credentials.hide(url, *urlsplit(url).netloc.split("@"))

@@ -13,7 +13,7 @@ from monitor.config.browser import actions_of
 from monitor.config.settings import Settings
 from monitor.config.subscription import Subscription
 from monitor.domain.clock import Clock
-from monitor.domain.errors import ConfigError
+from monitor.domain.errors import ConfigError, needs_extra
 from monitor.fetch.request import PageRequest
 from monitor.runtime.runtime import Runtime
 from monitor.runtime.vault import VaultError, seal, unseal
@@ -32,9 +32,7 @@ def open_renderer(settings: Settings, clock: Clock) -> Renderer:
     except ModuleNotFoundError as error:
         if not (error.name or "").startswith("playwright"):
             raise
-        raise ConfigError(
-            'browser: true needs the browser extra; run pip install ".[browser]"'
-        ) from None
+        raise ConfigError(needs_extra("browser: true", "browser")) from None
     browser, fetch = settings.browser, settings.fetch
     executable = browser.executable
     if executable and "/" in executable:

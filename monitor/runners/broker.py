@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from monitor.config.secrets import redact
 from monitor.config.settings import Settings
-from monitor.domain.errors import ConfigError, MonitorError
+from monitor.domain.errors import ConfigError, MonitorError, needs_extra
 from monitor.store.leases import Work
 
 QUEUES = {Work.CHECK: "checks", Work.SUMMARY: "summaries", Work.DELIVERY: "deliveries"}
@@ -72,7 +72,7 @@ def _checked_url(settings: Settings) -> str:
             " with any / ? # @ in the password percent-encoded"
         )
     if not (find_spec("celery") and find_spec("redis")):
-        raise ConfigError('`broker` needs the `scale` extra: pip install ".[scale]"')
+        raise ConfigError(needs_extra("`broker`", "scale"))
     return url
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from monitor.domain.errors import ConfigError, StoreError
+from monitor.domain.errors import ConfigError, StoreError, needs_extra
 from monitor.store.tables import dump_json
 
 _PATIENCE_SECONDS = 30
@@ -97,4 +97,4 @@ def _postgresql(url: URL, options: dict[str, Any]) -> Engine:
     try:
         return create_engine(url, pool_pre_ping=True, connect_args=connect_args, **options)
     except ImportError:
-        raise ConfigError("database: PostgreSQL needs the `scale` extra to be installed") from None
+        raise ConfigError(needs_extra("database: PostgreSQL", "scale")) from None
