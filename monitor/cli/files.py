@@ -119,13 +119,10 @@ def diff(
 ) -> None:
     """Compare two files as a check would."""
     from monitor.history.as_json import check_json
-    from monitor.manage.comparison import Version, compare_versions
-    from monitor.runtime.config_file import subscription_of
+    from monitor.manage.comparison import Version, compare_versions, options_of
     from monitor.runtime.files import file_document
 
-    options = subscription_of(
-        url=url, select=select, exclude=exclude, encoding=encoding, language=language
-    )
+    options = options_of(url, select=select, exclude=exclude, encoding=encoding, language=language)
     before, after = (Version(str(path), file_document(path, url or "")) for path in (old, new))
     result, summary = compare_versions(before, after, options, allow_loss=allow_loss)
     if as_json:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import BaseModel
 
 from monitor.config.llm import DEFAULT_TOKEN_LIMIT
+from monitor.config.secrets import escape
 from monitor.config.subscription import Subscription
 from monitor.content.assess import assess
 from monitor.content.memory import Memory
@@ -113,15 +114,18 @@ def compare(
     """
     if llm is not None and not hasattr(llm, "invoke"):
         raise TypeError(f"llm must be a LangChain chat model, not {type(llm).__name__}")
-    options = subscription_of(
-        url=url, select=select, exclude=exclude, encoding=encoding, language=language
-    )
+    options = options_of(url, select=select, exclude=exclude, encoding=encoding, language=language)
     before, after = (
         Version(name, Document(url or "", _body(page, name), content_type or ""))
         for name, page in (("old", old), ("new", new))
     )
     found = compare_versions(before, after, options, allow_loss=allow_loss, llm=llm)
     return Comparison.model_validate(check_json(*found))
+
+
+def options_of(url: str | None, **keys: object) -> Subscription:
+    """The URL is text, and no `${NAME}` in it is looked up."""
+    return subscription_of(url=escape(url) if isinstance(url, str) else url, **keys)
 
 
 def _body(page: object, name: str) -> bytes:

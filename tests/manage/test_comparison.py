@@ -11,6 +11,7 @@ from langchain_core.language_models import FakeListChatModel
 from monitor import UsageError, compare
 from tests.support.installation import page
 from tests.support.model import point, points
+from tests.support.sites import pdf
 
 OLD, NEW = page("Fuel costs $2."), page("Fuel costs $3.")
 
@@ -101,3 +102,9 @@ def test_it_loads_no_database_or_client_and_leaves_no_file(tmp_path):
     assert "monitor.summary.summarizer" in loaded.split()
     assert not {"sqlalchemy", "langchain_core", "httpx", "typer"} & set(loaded.split())
     assert not list(tmp_path.iterdir())
+
+
+def test_two_pdfs_from_a_url_that_looks_like_a_secret():
+    old, new = (pdf(f"Refunds are given within {days} days.").encode() for days in (30, 14))
+    assert "30 days → 14 days" in compare(old, new, "https://a.test/${UNSET}").summary.verdict
+    assert compare(old, new[:150]).status == "failed"

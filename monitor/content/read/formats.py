@@ -96,7 +96,7 @@ def _unpacked(body: bytes) -> bytes:
 def decode(document: Document, body: bytes, rules: Rules) -> tuple[str, str]:
     if body[:1024].lstrip().startswith(b"%PDF-"):
         return "PDF", ""
-    _, text = _text(body, document.content_type, rules.encoding)
+    _, text = _text(body, document, rules.encoding)
     if not text or text.isspace():
         raise ContentError("The page is empty.")
     media_type = document.content_type.partition(";")[0].strip().lower()
@@ -109,7 +109,7 @@ def decode(document: Document, body: bytes, rules: Rules) -> tuple[str, str]:
     return page_format, text
 
 
-def _text(body: bytes, content_type: str, encoding: str | None) -> tuple[str, str]:
+def _text(body: bytes, document: Document, encoding: str | None) -> tuple[str, str]:
     """The encoding, and the text."""
     # Headers are often wrong, and text in another encoding is next to never valid UTF-8.
     if not encoding and not body.isascii():
@@ -117,11 +117,12 @@ def _text(body: bytes, content_type: str, encoding: str | None) -> tuple[str, st
             return "utf-8", body.decode("utf-8-sig")
     from w3lib.encoding import html_to_unicode
 
-    return html_to_unicode(f"text/html; charset={encoding}" if encoding else content_type, body)
+    content_type = f"text/html; charset={encoding}" if encoding else document.content_type
+    return html_to_unicode(content_type, body, url=document.url)
 
 
 def encoding_of(document: Document, rules: Rules) -> str:
-    return _text(_unpacked(document.body), document.content_type, rules.encoding)[0]
+    return _text(_unpacked(document.body), document, rules.encoding)[0]
 
 
 def _without_warnings(text: str, media_type: str) -> str:

@@ -183,6 +183,11 @@ def test_byte_order_marks(encoding):
     assert texts("<p>港口 café</p>".encode(encoding)) == ["港口 café"]
 
 
+def test_a_guess_at_the_encoding_goes_by_the_country_of_the_address():
+    page = extract(document("<p>Fee £40</p>".encode("cp1252"), "", "https://a.uk/"), Rules())
+    assert page.blocks[0].text == "Fee £40"
+
+
 def test_the_encoding_rule_overrules_the_server():
     body = "<p>码头检修</p>".encode("gbk")
     assert texts(body, "text/html; charset=latin-1", encoding="gbk") == ["码头检修"]
