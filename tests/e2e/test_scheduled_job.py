@@ -180,6 +180,9 @@ def test_the_cron_line_speaks_only_of_failures(installed, server, tmp_path):
         return cron()
 
     configure(folder, server)
+    assert re.search("(?s)monitor.db.*monitor failed", cron())
+    assert not server.requests
+    shell(".venv/bin/monitor check >check.log", folder)
     assert cron() == cron_when_due() == ""
     server["/terms"] = page("Fuel costs $3.")
     assert cron_when_due() == ""
