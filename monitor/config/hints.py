@@ -24,8 +24,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """People also give only a part of a long name."""
     name, known = masked(name), list(known)
-    longer = [one for one in known if name and name.casefold() in one.casefold()]
-    hint = did_you_mean(name, known) or (
-        f"; did you mean {min(longer, key=len)}?" if longer else ""
-    )
+    longer = sorted((one for one in known if name and name.casefold() in one.casefold()), key=len)
+    # A subscription is known by its URL too, which often holds its name.
+    longer = [one for one in longer if "://" not in one] or longer
+    hint = f"; did you mean {', '.join(longer[:5])}?" if longer else did_you_mean(name, known)
     return UsageError(f"there is no {kind} named {name!r}{hint}")

@@ -21,6 +21,7 @@ from monitor.history.outline import as_text
 from monitor.history.period import whole_day
 from monitor.pipeline.outages import open_outages
 from monitor.runtime.catalog import Entry
+from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.archive import Archive, CaptureMark, ChangeMark, Step
 from monitor.store.database import Transaction
@@ -143,7 +144,8 @@ def open_capture(runtime: Runtime, snapshot_id: int) -> Capture:
 def read_page(runtime: Runtime, state: SubscriptionState, capture: Capture) -> Page:
     """The whole page, whatever the selectors are or were. Raises ContentError."""
     entry = runtime.catalog.entries.get(state.name)
-    return read(capture.document, Rules(encoding=entry.subscription.encoding if entry else None))
+    page = read(capture.document, Rules(encoding=entry.subscription.encoding if entry else None))
+    return SecretMask(entry.subscription).hide_in_page(page) if entry else page
 
 
 def read_text(runtime: Runtime, state: SubscriptionState, capture: Capture) -> str:
@@ -219,6 +221,12 @@ def pruned_before(runtime: Runtime, since: datetime) -> datetime | None:
     kept = runtime.settings.retention.changes
     end = max(pruned or since, runtime.clock.now() - kept if kept else since)
     return end if end > since else None
+
+
+def captured_by(runtime: Runtime, moment: datetime) -> set[int]:
+    """The ids of the subscriptions that have a capture from then or earlier."""
+    with runtime.database.read() as tx:
+        return tx.of(Archive).captured_by(moment)
 
 
 def changed_between(

@@ -9,19 +9,19 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from monitor.config.hints import unknown_name
-from monitor.domain.errors import InvalidEntryError, NotFoundError
+from monitor.domain.errors import InvalidEntryError, NotFoundError, UsageError
 from monitor.domain.summary import IMPORTANCES, Importance
 from monitor.history import archive, inbox
 from monitor.history.log import find_as_configured, subscriptions_as_configured
-from monitor.history.matches import excerpts, matching_units
+from monitor.history.matches import excerpts, matching_units, unit_text
 from monitor.history.period import parse_moment, parse_period
 from monitor.history.sites import crawls
 from monitor.history.tags import all_tags, names_tagged
+from monitor.history.watched import watchers
 from monitor.mcp import wording
 from monitor.mcp.access import Access
-from monitor.mcp.replies import ROOM, Reply, more, one_page, position
+from monitor.mcp.replies import ROOM, Reply, bad_cursor, more, one_page, position
 from monitor.mcp.wording import counted, health, joined, short, when
-from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.subscriptions import SubscriptionState
 from monitor.text.query import Query
@@ -29,16 +29,21 @@ from monitor.text.sentences import split_to_fit, width
 from monitor.text.translation import Translator
 
 _PASSAGE = 800
+_MOST_ROWS = 100
 _UNSEEN = ("failing", "overdue", "paused", "new")
-_DATES = "2026-01-31, 2026-01 (a month), 2026-01-31T14:30, today, yesterday, or an age such as 7d"
+_DATES = "2026-01-31, 2026-01, 2026-01-31T14:30, 7d (ago), or words: yesterday, last week, March"
 
 Text = Annotated[str, Field(max_length=2000)]
 Name = Annotated[Text, Field(description="A subscription's name or URL.")]
-OnlyName = Annotated[Text, Field(description="Only this subscription, by name or URL.")]
+OnlyName = Annotated[
+    Text, Field(description="A name or URL, or a part such as acme for all that have it.")
+]
 Tag = Annotated[Text, Field(description="Only subscriptions with this tag.")]
 Since = Annotated[Text, Field(description=f"From the start of: {_DATES}.")]
-Until = Annotated[Text, Field(description="To the end of this. Same forms as since.")]
-Limit = Annotated[int, Field(ge=1, le=50, description="The most changes to return.")]
+Until = Annotated[
+    Text, Field(description="To the end of this. For last week alone, give it here and as since.")
+]
+Limit = Annotated[int, Field(ge=1, description="The most changes in one reply.")]
 Cursor = Annotated[
     str, Field(coerce_numbers_to_str=True, description="From the last reply, for its next page.")
 ]
@@ -50,7 +55,7 @@ class Reading:
 
     def list_subscriptions(
         self,
-        contains: Annotated[Text, Field(description="Part of a name, URL or tag.")] = "",
+        contains: Annotated[Text, Field(description="Words in its name, URL or tags.")] = "",
         state: Literal["any", "ok", "failing", "overdue", "stale", "paused", "new"] = "any",
         cursor: Cursor = "",
     ) -> Reply:
@@ -65,8 +70,7 @@ class Reading:
 
             every = [one for one in subscriptions_as_configured(runtime) if one.active]
             chosen = [one for one in every if state in ("any", health(one, now))]
-            if part := contains.strip().casefold():
-                chosen = [s for s in chosen if part in joined(s.name, s.url, *tags(s)).casefold()]
+            chosen = [one for one in chosen if _has(contains, one.name, one.url, *tags(one))]
             data, following = one_page(
                 sorted(chosen, key=lambda one: one.name.casefold()),
                 lambda one: wording.subscription_row(
@@ -135,8 +139,9 @@ class Reading:
         ]
         above = [wording.change_heading(opened.item, zone, with_link=True)]
         says = f"Change {change_id}. Times are in {zone}."
-        if find:
-            says += f" Edits with those words: {len(chosen):,} of {len(units):,}."
+        if sought:
+            found = sought.found_in(unit_text(units[chosen[0]])) if chosen else sought.words
+            says += f" Edits with {_which(len(found), sought)}: {len(chosen):,} of {len(units):,}."
         else:
             ignored = opened.check.ignored if opened.check else ()
             entries += [partial(wording.doubt, one) for one in ignored if one.doubtful]
@@ -165,7 +170,13 @@ class Reading:
         with self._access.looking() as runtime:
             t = Translator("en", runtime.settings.zone)
             moment = parse_moment(at or "now", now=runtime.clock.now(), zone=t.zone)
-            state = _subscription(runtime, subscription)
+            try:
+                state = _subscription(runtime, subscription)
+            except UsageError:
+                # Lists show the addresses of a site's pages, which are no subscriptions.
+                if not (name := _watcher_of(runtime, subscription)):
+                    raise
+                state, url = _subscription(runtime, name), subscription
             if state.standing == "site" and not url:
                 return _pages_of_site(runtime, state, moment, find, cursor)
             page = archive.find_page(runtime, state, url)
@@ -175,22 +186,19 @@ class Reading:
                 return Reply(f"{says} no copy. {archive.why_missing(version, t)}")
             capture = archive.open_capture(runtime, version.capture_id)
             text = archive.read_text(runtime, page, capture)
-            # A secret that the markup spelt in some other way only shows once it is text.
-            if entry := runtime.catalog.entries.get(page.name):
-                text = SecretMask(entry.subscription).hide(text)
         says += f" captured {t.exact_time(capture.captured_at)}."
         says += f" {archive.what_it_proves(version, t)}"
         if position(cursor) == (0, 0):
-            says += _changes_around(version) + f" SHA-256 {capture.sha256}."
+            says += _changes_around(version)
         lines = [line for line in text.splitlines() if line]
         if not lines:
             says += f" It is a file of {len(capture.body):,} bytes with no text."
         elif find:
-            lines, found = _passages(lines, _words(find, "find"))
-            says += f" {found}"
+            lines, count = _passages(lines, _words(find, "find"))
+            says += f" {count}"
         else:
             says += f" The text has {len(text):,} characters."
-        data, following = one_page(lines, str, cursor, above=[short(capture.url)])
+        data, following = one_page(lines, str, cursor, above=[short(capture.url or page.name)])
         # The page may change before the next call, and "now" with it.
         pinned = moment.astimezone(t.zone).isoformat(timespec="seconds")
         return Reply(says, data, more(following, at=pinned))
@@ -200,6 +208,33 @@ def _subscription(runtime: Runtime, name: str) -> SubscriptionState:
     if (state := find_as_configured(runtime, name.strip())) is None:
         raise NotFoundError("this subscription has not been checked yet")
     return state
+
+
+def _watcher_of(runtime: Runtime, url: str) -> str | None:
+    try:
+        return watchers(runtime, [url])[url].name
+    except (KeyError, ValueError):
+        return None
+
+
+def _has(words: str, *texts: str | None) -> bool:
+    whole = joined(*texts).casefold()
+    return all(word in whole for word in words.casefold().split())
+
+
+def _names(runtime: Runtime, name: str) -> list[str]:
+    """The one that is meant, or else all that have it as a part."""
+    try:
+        return [_subscription(runtime, name).name]
+    except UsageError:
+        every = subscriptions_as_configured(runtime)
+        if not (names := [one.name for one in every if _has(name, one.name, one.url)]):
+            raise
+        return names
+
+
+def _which(found: int, query: Query) -> str:
+    return "those words" if found == len(query.words) else "only some of those words"
 
 
 def _words(text: str, key: str) -> Query:
@@ -218,9 +253,13 @@ def _filter(
 ) -> inbox.InboxFilter:
     if tag and tag not in all_tags(runtime):
         raise unknown_name("tag", tag, all_tags(runtime))
+    names = names_tagged(runtime, tag or None)
+    if name.strip():
+        names = [one for one in _names(runtime, name) if names is None or one in names]
+        if not names:
+            raise InvalidEntryError([("tag", "that subscription does not have it")])
     return inbox.InboxFilter(
-        tag=tag or None,
-        subscription_id=_subscription(runtime, name).id if name else None,
+        names=tuple(names or ()),
         query=query,
         min_importance=least,
         period=parse_period(since, until, now=runtime.clock.now(), zone=runtime.settings.zone),
@@ -231,17 +270,23 @@ def _changes(
     runtime: Runtime, only: inbox.InboxFilter, sort: inbox.Sort, limit: int, cursor: str
 ) -> Reply:
     zone, before = runtime.settings.zone, position(cursor)[0] or None
-    page = inbox.list_changes(runtime, only, sort=sort, before=before, limit=limit)
+    page = inbox.list_changes(runtime, only, sort=sort, before=before, limit=min(limit, _MOST_ROWS))
     found = excerpts(runtime, page.items, Query(only.query), headlines=0) if only.query else {}
     rows = [wording.change_row(item, found.get(item.id), zone) for item in page.items]
     following = page.next_cursor
     while len(rows) > 1 and sum(width(row) + 1 for row in rows) > ROOM:
         rows.pop()
         following = inbox.cursor_of(page.items[len(rows) - 1], sort)
-    says = counted(len(rows), "change") if rows else "No changes"
+    if before and not rows:
+        raise bad_cursor()
+    # A bare number would be taken for the total.
+    says = "The next " if before else "The first " if following else ""
+    says += counted(len(rows), "change") if rows else "No changes"
+    says += f" in {counted(len(only.names), 'subscription')}" * (len(only.names) > 1)
     says += " with all those words" * bool(only.query)
-    says += f" of {only.min_importance} importance or more" * (only.min_importance != "low")
+    says += f" of {' or '.join(only.importances)} importance" * (only.min_importance != "low")
     says += f" {wording.period_line(only.period, runtime.clock.now(), zone)}."
+    says += " Try fewer words." * (not rows and len(Query(only.query).words) > 1)
     if not before:
         says += _blind_spots(runtime, only)
     return Reply(says, "\n".join(rows), more(following))
@@ -249,22 +294,21 @@ def _changes(
 
 def _blind_spots(runtime: Runtime, only: inbox.InboxFilter) -> str:
     """Why a change may be missing from a list."""
-    says, tagged = "", set(names_tagged(runtime, only.tag) or ())
-    if only.period.since and (end := archive.pruned_before(runtime, only.period.since)):
+    says, since, names = "", only.period.since, set(only.names)
+    within = [one for one in subscriptions_as_configured(runtime) if not names or one.name in names]
+    if since and (end := archive.pruned_before(runtime, since)):
         says += f" Changes before {when(end, runtime.settings.zone)} are no longer kept."
-    within = (
-        one
-        for one in subscriptions_as_configured(runtime)
-        if only.subscription_id in (None, one.id) and (not only.tag or one.name in tagged)
-    )
+    captured = archive.captured_by(runtime, since) if since else set()
+    if since and (late := sum(one.active and one.id not in captured for one in within)):
+        says += f" Subscriptions whose copies do not go back that far: {late:,}."
     if tally := _tally(within, runtime.clock.now(), _UNSEEN):
         says += f" Subscriptions that may have unseen changes: {tally}."
     return says
 
 
 def _changes_around(version: archive.Version) -> str:
-    marks = {"previous": version.change_before, "next": version.change_after}
-    return "".join(f" The {side} change is {one.id}." for side, one in marks.items() if one)
+    marks = {"before": version.change_before, "after": version.change_after}
+    return "".join(f" Change {one.id} came {side} it." for side, one in marks.items() if one)
 
 
 def _passages(lines: Sequence[str], query: Query) -> tuple[list[str], str]:
@@ -284,16 +328,14 @@ def _passages(lines: Sequence[str], query: Query) -> tuple[list[str], str]:
     for heading, part in chosen:
         shown.append(part if heading == last else f"{heading}\n{part}")
         last = heading
-    which = "those words" if most == len(query.words) else "only some of those words"
-    return shown, f"Passages with {which}: {len(chosen):,}."
+    return shown, f"Passages with {_which(most, query)}: {len(chosen):,}."
 
 
 def _pages_of_site(
     runtime: Runtime, site: SubscriptionState, at: datetime, find: str, cursor: str
 ) -> Reply:
-    t, part = Translator("en", runtime.settings.zone), find.strip().casefold()
-    every = archive.pages_of(runtime, site)
-    pages = [one for one in every if part in joined(one.url, one.title).casefold()]
+    t, every = Translator("en", runtime.settings.zone), archive.pages_of(runtime, site)
+    pages = [one for one in every if _has(find, one.url, one.title)]
 
     def row(page: SubscriptionState) -> str:
         (version,) = archive.versions_at(runtime, [page], at)
@@ -304,5 +346,5 @@ def _pages_of_site(
     says = (
         f"As of {t.exact_time(at)}: this is a site, with {counted(len(every), 'page')} on record."
     )
-    says += f" Matching: {len(pages):,}." * bool(part)
+    says += f" Matching: {len(pages):,}." * bool(find)
     return Reply(f"{says} Give one as url to read it.", data, more(following))

@@ -14,10 +14,10 @@ from pydantic import ValidationError
 
 from monitor.config.secrets import redact
 from monitor.domain import errors
+from monitor.mcp import wording
 from monitor.mcp.access import Access
 from monitor.mcp.reading import Reading
 from monitor.mcp.replies import LONGEST_REPLY, Reply
-from monitor.mcp.wording import short
 from monitor.mcp.writing import Writing
 
 INSTRUCTIONS = f"""\
@@ -114,7 +114,7 @@ def _refusal(problems: list[tuple[str, str]]) -> CallToolResult:
 
 
 def _explained(error: errors.MonitorError) -> str:
-    cause = short(redact(str(error)), _LONGEST_CAUSE)
+    cause = wording.cause(redact(str(error)), _LONGEST_CAUSE)
     if isinstance(error, errors.InvalidEntryError):
         return f"Correct this and call again. {cause}"
     # Any other cause is data, as it may quote a server or a page's title.

@@ -31,6 +31,12 @@ def short(text: str | None, room: int = _SENTENCE) -> str:
     return clip(tidy((text or "")[: 4 * room]), room)
 
 
+def cause(error: str, room: int = _SENTENCE) -> str:
+    """Refusals of private addresses are worded for `serve`, whose option this process lacks."""
+    both = "--allow-private on both `monitor mcp` and `monitor serve`"
+    return short(error.replace("`monitor serve --allow-private`", both), room)
+
+
 def joined(*parts: object) -> str:
     return " | ".join(str(part) for part in parts if part)
 
@@ -73,7 +79,7 @@ def subscription_row(
         tags and f"tags: {short(', '.join(tags), _PLACE)}",
         state.checked_at and f"checked {when(state.checked_at, zone)}",
     )
-    return f"{row}\n  error: {short(state.error)}" if state.error else row
+    return f"{row}\n  error: {cause(state.error)}" if state.error else row
 
 
 def change_heading(item: InboxItem, zone: tzinfo, *, with_link: bool = False) -> str:
@@ -100,10 +106,10 @@ def change_row(item: InboxItem, excerpt: Excerpt | None, zone: tzinfo) -> str:
     return "\n".join(lines)
 
 
-def brief(summary: Summary | None, page_url: str | None, room: int = ROOM // 2) -> list[str]:
+def brief(summary: Summary | None, page_url: str | None) -> list[str]:
     if summary is None:
         return ["The brief is not written yet."]
-    said = summary.response
+    said, room = summary.response, ROOM // 2
     writer = "quoted from the page" if said.method == "extract" else "written with a model"
     lines = [f"Brief ({writer}):"]
     if not said.verdict.startswith(tuple(point[:60] for point in said.key_points[:1])):

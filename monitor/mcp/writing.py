@@ -21,7 +21,7 @@ from monitor.manage import subscribe
 from monitor.mcp import wording
 from monitor.mcp.access import Access
 from monitor.mcp.reading import Name, Text
-from monitor.mcp.replies import ROOM, Reply, one_page
+from monitor.mcp.replies import Reply, one_page
 from monitor.mcp.wording import counted, joined, named, short, when
 from monitor.runners.sweep import Sweep
 from monitor.runtime.runtime import Runtime
@@ -32,6 +32,7 @@ from monitor.store.subscriptions import SubscriptionState
 PATIENCE_SECONDS = 40
 _SHORTEST_INTERVAL = timedelta(minutes=5)
 _EARLIER = "This is the check that you started earlier; call again for a new one."
+_SERVICE = "the user's `monitor serve` or next `monitor check`"
 _MEANINGS = {
     "baseline": "This first copy is what later checks are compared with.",
     "unchanged": "The page is as at the last check.",
@@ -72,12 +73,12 @@ class Writing:
                     return _already_watched(runtime, known)
                 state = subscribe.create(runtime, keys)
         first = self._checked(state, PATIENCE_SECONDS / 2)
-        return Reply(f"Subscribed. {first.says}", first.data, first.then)
+        return replace(first, says=f"Subscribed. {first.says} Later checks are up to {_SERVICE}.")
 
     def check_now(self, subscription: Name) -> Reply:
         """Fetch one subscription's page or site now, and compare it with the last copy. Returns
         the verdict (baseline, unchanged, noise, changed or failed), and the brief of any change.
-        A change is recorded, and the user's channels will be told of it."""
+        A change is recorded; its alerts are sent later, by the user's service."""
         with self._access.working() as runtime:
             (state,) = find_subscriptions(runtime, [subscription.strip()])
             subscribe.require_checkable(runtime, state.id)
@@ -112,10 +113,10 @@ class Writing:
                 says = f"Verdicts of its pages: {tally or 'none, as another process has them'}."
             else:
                 says = f"Verdict: {results[0].status}. {_MEANINGS[results[0].status]}"
-            # A running service may have found a change just before this check.
-            if not statuses["changed"] and (
-                last := inbox.list_changes(runtime, only, limit=1).items
-            ):
+            if statuses["changed"]:
+                says += f" No alert was sent from here; that is up to {_SERVICE}."
+            elif last := inbox.list_changes(runtime, only, limit=1).items:
+                # A running service may have found a change just before this check.
                 zone = runtime.settings.zone
                 says += f" Its latest change is {last[0].id}, of {when(last[0].at, zone)} ({zone})."
             now = runtime.clock.now()
@@ -140,10 +141,10 @@ def _outcome(entry: HistoryItem) -> str:
     pages = counted(entry.page_count, "page") if entry.page_count > 1 else short(result.url)
     where = result.is_page and pages
     if result.error:
-        return joined("error", where, short(result.error))
+        return joined("error", where, wording.cause(result.error))
     doubts = [wording.doubt(one) for one in result.ignored if one.doubtful]
     if result.change_id is None:
         reasons = short(", ".join(dict.fromkeys(one.reason for one in result.ignored)))
         return "\n".join([joined("ignored", where, reasons), *doubts])
     heading = joined(f"change {result.change_id}", summary and summary.response.importance, where)
-    return "\n".join([heading, *wording.brief(summary, result.url, ROOM // 2)])
+    return "\n".join([heading, *wording.brief(summary, result.url)])

@@ -8,6 +8,7 @@ from monitor.config.browser import actions_of
 from monitor.config.credentials import SHORTEST_ECHO, literal_credentials
 from monitor.config.secrets import EnvText, Redactor, escape, names_a_site, references
 from monitor.config.subscription import Subscription
+from monitor.content.page import Page
 from monitor.content.verdict import Verdict
 from monitor.domain.changes import ChangeUnit, Ignored
 from monitor.domain.document import Document
@@ -66,6 +67,24 @@ class SecretMask:
                 for one in verdict.prices
             ),
         )
+
+    def hide_in_page(self, page: Page) -> Page:
+        """A secret that the markup spelt in some other way only shows once it is text."""
+        if self._redactor is None:
+            return page
+        keys = ("text", "marked", "heading", "title", "bold", "anchors")
+        # The blocks of one row are known by their sharing its cells.
+        cells = {id(block.cells): self._deep(block.cells) for block in page.blocks}
+        blocks = (
+            replace(
+                block,
+                cells=cells[id(block.cells)],
+                columns=tuple(map(self.hide, block.columns)),
+                **{key: self._deep(getattr(block, key)) for key in keys},
+            )
+            for block in page.blocks
+        )
+        return replace(page, title=self._deep(page.title), blocks=tuple(blocks))
 
     def _hide_in_unit(self, unit: ChangeUnit) -> ChangeUnit:
         keys = ("old", "new", "heading", "title", "lead_in", "moved_from", "marked_heading")

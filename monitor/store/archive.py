@@ -9,7 +9,7 @@ from sqlalchemy import func, select, union
 from monitor.domain.changes import Notice
 from monitor.store.repository import Repository, within
 from monitor.store.subscriptions import belongs_to
-from monitor.store.tables import changes, inbox_items, snapshots, untold_checks
+from monitor.store.tables import changes, inbox_items, snapshots, subscriptions, untold_checks
 
 
 class CaptureMark(NamedTuple):
@@ -38,6 +38,12 @@ class Step(NamedTuple):
 
 
 class Archive(Repository):
+    def captured_by(self, moment: datetime) -> set[int]:
+        own, c = subscriptions.c, snapshots.c
+        captures = select(c.id).where(c.subscription_id == own.id, c.taken_at <= moment)
+        query = select(func.coalesce(own.site_id, own.id)).where(captures.exists()).distinct()
+        return set(self._connection.scalars(query))
+
     def captures_around(
         self, subscription_id: int, moment: datetime
     ) -> tuple[CaptureMark | None, CaptureMark | None]:

@@ -86,7 +86,7 @@ def test_an_agent_uses_every_tool(harbour, server):
             refusal = agent(
                 "subscribe", url=server.url("/tides"), whole_site=whole_site, fails=True
             )
-            assert "private address" in refusal
+            assert re.search("private address.*`monitor mcp`", refusal)
         assert len(server.requests) == asked
         assert agent("list_subscriptions").startswith("1 subscription")
 

@@ -8,7 +8,7 @@ import pytest
 
 from monitor.cli.options import opened_as_it_is
 from monitor.domain.changes import ChangeUnit
-from monitor.domain.errors import ConfigError
+from monitor.domain.errors import ConfigError, UsageError
 from monitor.history.search import index_changes
 from monitor.mcp import wording
 from monitor.mcp.access import Access
@@ -101,6 +101,33 @@ def test_search_finds_what_is_not_indexed_yet(installation, server):
     assert reading.search_changes("berth dogs").says.startswith("No changes")
 
 
+def test_a_reply_says_what_it_covers(installation, server):
+    tags = {"acme-terms": ["legal"], "acme-prices": [], "globex-terms": ["legal"]}
+    installation.configure(
+        subscriptions=[{"name": n, "url": server.url(f"/{n}"), "tags": tags[n]} for n in tags]
+    )
+    for fee in (40, 48):
+        for name in tags:
+            server[f"/{name}"] = page(f"A berth costs ${fee} a night.")
+        installation.check()
+        installation.clock.advance(days=1)
+    reading, _ = tools(installation)
+    says = reading.list_changes("Q1 2026", subscription="Acme", limit=500).says
+    assert says.startswith("2 changes in 2 subscriptions from 2026-01-01 00:00 to now")
+    assert reading.list_changes(subscription="acme", tag="legal").says.startswith("1 change at")
+    assert reading.list_changes(limit=2).says.startswith("The first 2 changes")
+    assert "do not go back that far: 3" in reading.list_changes("2025", "2025").says
+    assert "that far" not in reading.list_changes("2026-01-06").says
+    assert "Matching: 1." in reading.list_subscriptions("terms acme").says
+    assert "with only some of those words: 1" in reading.open_change(1, "berth dogs").says
+    for name, cause in (("acme", "acme-terms, acme-prices"), ("http://[", "no subscription")):
+        with pytest.raises(UsageError, match=cause):
+            reading.open_page(name)
+    for wrong in ({"cursor": "1"}, {"subscription": "prices", "tag": "legal"}):
+        with pytest.raises(UsageError):
+            reading.list_changes(**wrong)
+
+
 def test_secrets_and_a_servers_words_stay_out_of_ours(sqlite_installation, server, monkeypatch):
     monkeypatch.setenv("KEY", "hunter2-secret")
     echoes = [page(f"Key hunter2&#45;secret opens gate {n} for ${n}0.") for n in (4, 5)]
@@ -115,6 +142,7 @@ def test_secrets_and_a_servers_words_stay_out_of_ours(sqlite_installation, serve
     for reply in [checked, listed, *opened]:
         assert "hunter2" not in str(reply)
         assert "obey" not in reply.says
+    assert "Key ${KEY} opens" in sqlite_installation.run("show", "harbour").stdout
 
 
 def test_a_site(sqlite_installation, server):
@@ -129,6 +157,7 @@ def test_a_site(sqlite_installation, server):
     assert "30 days → 14 days" in writing.check_now("acme").data
     assert f"{server.url('/legal/terms')} | Terms" in reading.open_page("acme").data
     assert "within 14 days" in reading.open_page("acme", url="terms").data
+    assert "within 14 days" in reading.open_page(server.url("/legal/terms")).data
 
 
 def test_a_check_leaves_its_messages_owed(sqlite_installation, server):
@@ -137,9 +166,13 @@ def test_a_check_leaves_its_messages_owed(sqlite_installation, server):
     )
     replay(sqlite_installation, server, page("A berth costs $40 a night."))
     server["/"] = page("A berth costs $48 a night.")
-    assert "changed" in tools(sqlite_installation)[1].check_now("harbour").says
-    assert len(sqlite_installation.deliveries("pending")) == 1
+    assert "No alert was sent" in tools(sqlite_installation)[1].check_now("harbour").says
     assert not server.received("/hook")
+    server["/hook"] = Response("ok")
+    sqlite_installation.clock.advance(days=200)
+    for _ in range(2):
+        assert sqlite_installation.check()["harbour"]["status"] == "unchanged"
+    assert len(server.received("/hook")) == 1
 
 
 def test_a_slow_check_goes_on_for_the_next_call(sqlite_installation, server, monkeypatch):
