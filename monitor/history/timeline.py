@@ -12,6 +12,7 @@ from monitor.content.page import Page
 from monitor.content.prices.changes import apply_prices
 from monitor.content.read.formats import extract, read
 from monitor.content.site.files import as_replaced, is_textless
+from monitor.content.verdict import Verdict
 from monitor.domain.changes import ChangeUnit, Differences, Ignored
 from monitor.domain.document import Rules, Selectors
 from monitor.domain.errors import ContentError, NotFoundError, no_such
@@ -20,6 +21,7 @@ from monitor.history.period import ALWAYS, Period
 from monitor.history.tags import names_tagged
 from monitor.pipeline.check import selectors_then
 from monitor.runtime.budget import start_of_day
+from monitor.runtime.masking import SecretMask
 from monitor.runtime.runtime import Runtime
 from monitor.store.checks import CheckOutline, LoggedCheck
 from monitor.store.inbox import Inbox, InboxItem
@@ -193,7 +195,9 @@ def compare_snapshots(
     found = compare(*reread(old.document, then, new.document, page, rules), unfiltered)
     wanted = entry.subscription.price_rules() if entry else PriceRules()
     found = _with_prices(found, old, new, unfiltered, wanted)
-    return Comparison(outlines[0], outlines[1], found.changes, found.ignored)
+    told = Verdict(found.status, found.changes, found.ignored)
+    told = SecretMask(entry.subscription).hide_in(told) if entry else told
+    return Comparison(outlines[0], outlines[1], told.changes, told.ignored)
 
 
 def _with_prices(

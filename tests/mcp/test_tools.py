@@ -10,6 +10,7 @@ from monitor.cli.options import opened_as_it_is
 from monitor.domain.changes import ChangeUnit
 from monitor.domain.errors import ConfigError, UsageError
 from monitor.history.search import index_changes
+from monitor.history.timeline import compare_snapshots
 from monitor.mcp import wording
 from monitor.mcp.access import Access
 from monitor.mcp.reading import Reading
@@ -143,6 +144,8 @@ def test_secrets_and_a_servers_words_stay_out_of_ours(sqlite_installation, serve
         assert "hunter2" not in str(reply)
         assert "obey" not in reply.says
     assert "Key ${KEY} opens" in sqlite_installation.run("show", "harbour").stdout
+    with sqlite_installation.runtime() as runtime:
+        assert "Key ${KEY} opens" in compare_snapshots(runtime, 1, 1, 2).changes[0].new
 
 
 def test_a_site(sqlite_installation, server):
