@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
+from monitor.content.page import SEPARATOR
 from monitor.history.pages import ReadPage
 from monitor.research.excerpts import coverage, sentences_of
-from monitor.research.picks import Outline, Picks, Text, is_generic, name_key
+from monitor.research.outlines import Outline, Text
+from monitor.research.picks import Picks, is_generic, name_key
 from monitor.text import grounding
 from monitor.text.markdown import as_line
 from monitor.text.sentences import clip
@@ -29,6 +32,10 @@ class Reading:
         return Outline(self.page)
 
     @cached_property
+    def stated(self) -> grounding.Evidence:
+        return grounding.Evidence(self.page.text)
+
+    @cached_property
     def site(self) -> str:
         return site_of(self.page.url)
 
@@ -47,7 +54,7 @@ def checked_ranking(
     query: str, claimed: Iterable[dict[str, Any]], readings: Sequence[Reading]
 ) -> list[dict[str, Any]]:
     """A page counts for a thing only if it names it, whatever the model says."""
-    picks = Picks(query, [one.outline for one in readings])
+    picks = Picks(query, [(one.site, one.outline) for one in readings])
     found: dict[str, tuple[str, str, list[Reading]]] = {}
     for entry in claimed:
         name, reason = (as_line(str(entry.get(key) or "")) for key in ("name", "reason"))
@@ -63,18 +70,15 @@ def checked_ranking(
             found.setdefault(name_key(name), (name, reason, []))[2].extend(backing or naming)
     entries = []
     for name, reason, backing in found.values():
-        stated = "\n".join(one.page.text for one in backing)
-        is_sound = reason and not grounding.Evidence(stated).unsupported(reason)
-        entries.append(
-            _entry(name, reason if is_sound else _said_of(name, picks, backing), backing)
-        )
+        sound = reason if _is_borne_out(reason, backing) else ""
+        entries.append(_entry(name, sound or _said_of(name, picks, backing), backing))
     return _ranked(entries)
 
 
 def quoted_ranking(query: str, readings: Sequence[Reading]) -> list[dict[str, Any]]:
     """Without a model: what pages pick and other sites name too, or failing that the pages."""
-    picks, shared = Picks(query, [one.outline for one in readings]), []
-    for name, _ in picks.found.values():
+    picks, shared = Picks(query, [(one.site, one.outline) for one in readings]), []
+    for name in (pick.name for pick in picks.found.values() if pick.is_sure):
         naming = [one for one in readings if picks.is_named_in(name, one.outline)]
         if len({one.site for one in naming}) > 1:
             shared.append(_entry(name, _said_of(name, picks, naming), naming))
@@ -90,12 +94,23 @@ def _page_entry(query: str, reading: Reading) -> dict[str, Any]:
     return _entry(f"{reading.site}: {page.title}" if is_bare else page.title, best, [reading])
 
 
+def _is_borne_out(reason: str, backing: Sequence[Reading]) -> bool:
+    """No more pages are read for their figures than it takes."""
+    lacking = set(grounding.Evidence("").unsupported(reason))
+    for one in backing:
+        if lacking:
+            lacking.intersection_update(one.stated.unsupported(reason))
+    return not lacking
+
+
 def _said_of(name: str, picks: Picks, naming: Sequence[Reading]) -> str:
-    """What stands under its name, or else the first sentence that has it."""
-    _, reason = picks.found.get(name_key(name), (name, ""))
+    """The first whole sentence under its name, or else the first that has it."""
+    pick = picks.found.get(name_key(name))
+    under = (one for line in (pick.said if pick else ()) for one in sentences_of(line))
     lines = (line for one in naming for line in one.outline.prose if Text(line).names(name))
-    said = (one for line in lines for one in sentences_of(line) if Text(one).names(name))
-    return reason or next(said, "")
+    about = (one for line in lines for one in sentences_of(line) if Text(one).names(name))
+    whole = (one for one in under if one.endswith(tuple(".!。！")))
+    return next((one for one in chain(whole, about) if SEPARATOR not in one), "")
 
 
 def _entry(name: str, reason: str, backing: Sequence[Reading]) -> dict[str, Any]:
