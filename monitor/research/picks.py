@@ -1,8 +1,9 @@
 """The things that pages pick out, told from the titles of their sections.
 
 A page sets its picks out as one series: headings of one level, a list, cards or a table's rows.
-Three signs tell that from a series of sections, and it takes two: its members are written as names,
-the page says that it recommends, and another site's series has one of the same members.
+To be told from a series of sections it needs one of two signs: its members are written as names, or
+the page says that it recommends. To be sure it needs a second: the other one, numbers, or another
+site that sets out one of the same members.
 """
 
 import re
@@ -48,6 +49,11 @@ class _Series(NamedTuple):
     """Each with the name in it."""
     is_of_names: bool
     is_recommended: bool
+    is_numbered: bool
+
+    @property
+    def keys(self) -> set[str]:
+        return set(map(name_key, self.members.values()))
 
 
 class Picks:
@@ -59,25 +65,23 @@ class Picks:
         self._prose = Text("\n".join("\n".join(one.prose)[:_MOST_PROSE] for one in outlines))
         self._titles = {title for one in outlines for title in _WORK.findall(one.whole.text)}
         self._is_name = cache(self._is_written_as_a_name)
-        headings = (label for one in outlines for label in one.labels if label.block.level)
-        self._headings = {name_key(parts_of(label.text)[0]) for label in headings}
-        chosen = [(site, one) for site, outline in pages if (one := self._series_of(outline))]
-        # Where most pages pick names, a series of common words is one of aspects or steps.
-        named = [(site, series) for site, series in chosen if series.is_of_names]
-        credible = named if len(named) * 2 >= len(chosen) else chosen
+        self._headings: set[str] = set()
         sites: defaultdict[str, set[str]] = defaultdict(set)
-        for site, series in credible:
-            for name in series.members.values():
+        chosen = []
+        for site, outline in pages:
+            names = {one: self._name_in(one.text) for one in outline.labels[:_MOST_LABELS]}
+            self._headings |= {name_key(parts_of(one.text)[0]) for one in names if one.block.level}
+            for name in names.values():
                 sites[name_key(name)].add(site)
+            chosen += [(site, series)] if (series := self._series_of(outline, names)) else []
         self.found: dict[str, Pick] = {}
-        for site, series in chosen:
-            is_shared = any(sites[name_key(name)] - {site} for name in series.members.values())
-            signs = series.is_of_names + series.is_recommended + is_shared
+        for site, series in _of_one_kind(chosen):
+            is_shared = any(sites[key] - {site} for key in series.keys)
+            signs = series.is_of_names + series.is_recommended + series.is_numbered + is_shared
             for label, name in series.members.items():
-                if is_shared or sites[name_key(name)]:
-                    pick = self.found.setdefault(name_key(name), Pick(name))
-                    pick.said += label.said
-                    pick.is_sure |= signs > 1 or self._is_praised(name)
+                pick = self.found.setdefault(name_key(name), Pick(name))
+                pick.said += label.said
+                pick.is_sure |= signs > 1 or self._is_praised(name)
 
     def is_section_title(self, name: str) -> bool:
         """For a name that a model gives, which may also have found it in running text."""
@@ -91,38 +95,53 @@ class Picks:
         is_capital, text = self._is_name(name) and not name.islower(), outline.whole.text
         return any(not (is_capital and text[a:b].islower()) for a, b in outline.whole.uses(name))
 
-    def _series_of(self, outline: Outline) -> _Series | None:
+    def _series_of(self, outline: Outline, names: Mapping[Label, str]) -> _Series | None:
         """Of those with a sign, the one that the page says most about."""
         alike: defaultdict[object, dict[Label, str]] = defaultdict(dict)
-        for label in outline.labels[:_MOST_LABELS]:
+        for label, name in names.items():
             own = alike[label.block.level or (label.block.kind, label.block.location)]
-            if len(own) < _MOST_MEMBERS and (name := self._name_in(label.text)):
+            if name and len(own) < _MOST_MEMBERS:
                 own[label] = name
-        found = (self._series(names, outline) for names in alike.values())
+        found = (self._series(outline, own) for own in alike.values())
         return max(filter(None, found), key=_weight, default=None)
 
-    def _series(self, names: Mapping[Label, str], outline: Outline) -> _Series | None:
+    def _series(self, outline: Outline, names: Mapping[Label, str]) -> _Series | None:
         # What each pick has beneath it, such as "Battery life", comes again and again.
         times = Counter(map(name_key, names.values()))
-        labels = [one for one, name in names.items() if times[name_key(name)] == 1]
-        named = [one for one in labels if self._is_name(names[one])]
-        # Other sections come before the picks or after them, and are not worded like them.
-        marked = [one for one in labels if one.is_numbered or _praises(one.text)]
-        if len(marked) < 2:
-            has_motto = any(parts_of(one.text)[1:] for one in named)
-            marked = [x for x in labels if x in named or (has_motto and parts_of(x.text)[1:])]
-        if len(marked) > 1:
-            labels = labels[labels.index(marked[0]) : labels.index(marked[-1]) + 1]
-        is_of_names = 0 < len(labels) <= 3 * sum(one in named for one in labels)
-        if is_of_names:
-            labels = [one for one in labels if one in named or not self._is_common(names[one])]
-        above = {one.text for label in labels for one in label.above[-1:]}
+        names = {one: name for one, name in names.items() if times[name_key(name)] == 1}
+        named = {one for one, name in names.items() if self._is_name(name)}
+        members = self._members(names, named)
+        above = {one.text for label in members for one in label.above[-1:]}
         is_recommended = any(map(_recommends, [outline.title, *(() if len(above) > 1 else above)]))
-        said = sum(len(one.text) + sum(map(len, one.said)) for one in labels)
-        is_subject = len(labels) > 1 and said >= len(outline.whole.text) * _LEAST_SHARE
-        if not (labels and (is_recommended or (is_of_names and is_subject))):
+        if is_recommended:
+            is_of_names = len(named & members.keys()) * 3 >= len(members)
+        else:
+            # A contract's sections are written as names too, but only those that it refers to.
+            said = sum(len(one.text) + sum(map(len, one.said)) for one in members)
+            is_subject = len(members) > 1 and said >= len(outline.whole.text) * _LEAST_SHARE
+            is_of_names = is_subject and len(named) * 5 >= len(names) * 2
+        if not (members and (is_recommended or is_of_names)):
             return None
-        return _Series({one: names[one] for one in labels}, is_of_names, is_recommended)
+        is_numbered = is_recommended and all(one.is_numbered for one in members)
+        return _Series(members, is_of_names, is_recommended, is_numbered)
+
+    def _members(self, names: Mapping[Label, str], named: set[Label]) -> dict[Label, str]:
+        """Other sections stand before the picks or after them, and are not worded like them."""
+        labels = list(names)
+        with_motto = [one for one in labels if parts_of(one.text)[1:]]
+        ranked = [x for x in labels if x.is_numbered or (x in with_motto and _praises(x.text))]
+        if len(ranked) < 2 and named and len(named) * 3 >= len(labels):
+            labels = [one for one in labels if one in named or not self._is_common(names[one])]
+        told = [
+            one
+            for one in labels
+            if one in named or not one.block.level or Text("\n".join(one.said)).names(names[one])
+        ]
+        worded = [one for one in with_motto if one in labels] if named & {*with_motto} else []
+        tiers = (ranked, worded, told)
+        alike = next((tier for tier in tiers if len(tier) > 1), ranked or told)
+        span = labels[labels.index(alike[0]) : labels.index(alike[-1]) + 1] if alike else []
+        return {one: names[one] for one in span}
 
     def _name_in(self, text: str) -> str:
         """It comes first, or after an award: "Best for travel: Bose"."""
@@ -142,7 +161,9 @@ class Picks:
             is_first = before.rstrip(' "“(')[-1:] in ".!?:|\n-–—"
             stands_out = use[is_first and not is_chinese(around) :]
             lower += use.islower()
-            upper += stands_out != stands_out.lower() and not (around.isupper() and around.isascii())
+            upper += stands_out != stands_out.lower() and not (
+                around.isupper() and around.isascii()
+            )
         return upper > lower * 2 or (not lower and _ODD_SPELLING.search(name) is not None)
 
     def _is_praised(self, name: str) -> bool:
@@ -175,7 +196,14 @@ def name_key(name: str) -> str:
 
 def _weight(series: _Series) -> int:
     said = sum(30 + min(sum(map(width, one.said)), _MOST_SAID) for one in series.members)
-    return said * (3 if series.is_of_names else 1)
+    return said * (1 + 2 * series.is_of_names + 2 * series.is_numbered)
+
+
+def _of_one_kind(chosen: list[tuple[str, _Series]]) -> list[tuple[str, _Series]]:
+    """Where most pages pick names, a series that has none of them is one of aspects or steps."""
+    names = {key for _, series in chosen if series.is_of_names for key in series.keys}
+    akin = [(site, series) for site, series in chosen if series.keys & names]
+    return akin if len(akin) * 2 >= len(chosen) else chosen
 
 
 def _recommends(title: str) -> bool:

@@ -14,10 +14,10 @@ def article(title, *sections):
     return f"<title>{title}</title><main><h1>{title}</h1>{body}</main>"
 
 
-def on_two_sites(html):
+def on_sites(*pages):
     documents = (
-        Document(url=f"https://{site}.example/", body=html.encode(), content_type="text/html")
-        for site in ("one", "two")
+        Document(url=f"https://s{site}.example/", body=html.encode(), content_type="text/html")
+        for site, html in enumerate(pages)
     )
     return [Reading(read_document(document)) for document in documents]
 
@@ -81,8 +81,28 @@ def on_two_sites(html):
     ],
 )
 def test_picks_are_ranked_and_section_titles_are_not(html, picks, titles):
-    readings = on_two_sites(html)
+    readings = on_sites(html, html)
     quoted = [entry["name"] for entry in quoted_ranking("", readings)]
     assert quoted == (picks or [one.page.title for one in readings])
     claimed = [{"name": f"**{name}**"} for name in (*titles, *picks)]
     assert [entry["name"] for entry in checked_ranking("", claimed, readings)] == picks
+
+
+def test_aspects_are_not_ranked_beside_names():
+    readings = on_sites(
+        article(
+            "The best vacuums",
+            "<h2>Our pick: Eufy 11S</h2><p>Weight: 3 kg</p><p>It is quiet.</p>",
+            "Budget pick: The Shark Matrix: We liked the Shark Matrix.",
+            "Wi-Fi: Both use Wi-Fi, and have suction and battery life enough.",
+        ),
+        article("Top things in a vacuum", "1. Suction: Eufy 11S leads.", "2. Battery life: Long."),
+        article("My year", "<p>A Shark Matrix with Wi-Fi and good suction.</p>"),
+    )
+    assert [one["name"] for one in quoted_ranking("vacuums", readings)] == [
+        "Eufy 11S",
+        "The Shark Matrix",
+    ]
+    claimed = [{"name": "Suction"}, {"name": "Eufy 11S (slim)", "reason": "It costs $9."}]
+    [entry] = checked_ranking("vacuums", claimed, readings)
+    assert (entry["name"], entry["reason"]) == ("Eufy 11S (slim)", "It is quiet.")
