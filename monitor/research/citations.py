@@ -8,8 +8,8 @@ from monitor.domain.evidence import Evidence
 from monitor.text import grounding
 
 _MARK = (
-    r"(?:\[\[?|【)(?:\^|(?i:citation|source|evidence):? ?)?"
-    r"(\d{1,9}(?: ?[,，、–-] ?\d{1,9})*)(?:\]\]?|】)"
+    r"(?:\[\[?|【)(?:\^|(?i:citation|source|evidence|index|来源|证据)[:：]? ?)?"
+    r"(\d{1,9}(?: ?[,，、–-] ?\d{1,9})*)(?:†[^\]】]{0,30})?(?:\]\]?|】)"
 )
 _CITATION = re.compile(rf" ?{_MARK}")
 _LEADING = re.compile(rf"(?: ?{_MARK})*")

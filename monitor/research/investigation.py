@@ -165,9 +165,8 @@ class Investigation:
         """Evidence gets a number to be cited by. Any other result can still bear a figure out."""
         pieces = outcome if isinstance(outcome, list) else [outcome]
         if pieces and all(isinstance(piece, Evidence) for piece in pieces):
-            self._evidence += [one for one in dict.fromkeys(pieces) if one not in self._evidence]
             return [
-                {**one.reference(self._evidence.index(one) + 1), "text": one.text}
+                {**one.reference(self._number_of(one)), "text": one.text}
                 | ({"links": list(one.links[:10])} if one.links else {})
                 for one in pieces
             ]
@@ -175,6 +174,17 @@ class Investigation:
         self._known.append(_as_text(value))
         self._has_results |= value not in (None, "", [], {})
         return value
+
+    def _number_of(self, piece: Evidence) -> int:
+        """A source has one number, however many calls quote from it."""
+        for at, known in enumerate(self._evidence):
+            if known.reference(0) == piece.reference(0):
+                lines = dict.fromkeys([*known.text.splitlines(), *piece.text.splitlines()])
+                links = tuple(dict.fromkeys([*known.links, *piece.links]))
+                self._evidence[at] = replace(known, text="\n".join(lines), links=links)
+                return at + 1
+        self._evidence.append(piece)
+        return len(self._evidence)
 
     def _step(self, step: dict[str, Any]) -> ResearchEvent:
         self._steps.append(step)

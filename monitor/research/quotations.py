@@ -8,6 +8,7 @@ from monitor.domain.changes import page_notice
 from monitor.domain.evidence import Evidence
 from monitor.history.matches import unit_text
 from monitor.history.search import titled
+from monitor.research.excerpts import coverage
 from monitor.research.relevance import BESIDE, ENOUGH, IN_PLACE, Relevance
 from monitor.research.subject import Subject, Term
 from monitor.store.changes import Change
@@ -17,7 +18,8 @@ from monitor.summary.excerpts import Span, differences, excerpt
 from monitor.summary.quoting import place_of, quote
 from monitor.summary.stories import Story, find_stories
 from monitor.summary.weighing import NEWS, Scales, Weight
-from monitor.text.terms import fold
+from monitor.text.sentences import width
+from monitor.text.terms import content_terms, fold, index_terms
 from monitor.text.translation import N_, Translator
 
 _IN_SENTENCE, _SHARE_OF_BEST = 0.92, 0.85
@@ -43,7 +45,11 @@ class Bearing(NamedTuple):
 
 
 def change_evidence(change: Change, lines: Sequence[str], t: Translator) -> Evidence:
-    links = tuple(dict.fromkeys(url for unit in change.units for url in unit.urls))
+    # Only the first links are shown to a model, so those of what is quoted lead.
+    said = set(index_terms("\n".join(lines)))
+    linked = {unit: content_terms(unit.new or unit.old or "") for unit in change.units if unit.urls}
+    nearest = sorted(linked, key=lambda unit: -len(linked[unit] & said) / (len(linked[unit]) or 1))
+    links = tuple(dict.fromkeys(url for unit in nearest for url in unit.urls))
     # In the title, as a quotation might pass for what the page says now.
     notice = t.if_known(_NOTICES.get(page_notice(change.notices) or "", ""))
     return Evidence(
@@ -135,9 +141,18 @@ def quotation(edit: Edit, relevance: Relevance, t: Translator) -> str:
     return told
 
 
-def all_edits(change: Change, t: Translator) -> list[str]:
-    """The weightiest first."""
-    return [quote(story, 2 * _ROOM, t)[1] for story in find_stories(change.units, t)[:_MOST_READ]]
+def edits_within(change: Change, terms: Sequence[str], room: int, t: Translator) -> list[str]:
+    """In the page's order. If not all fit, those with `terms` are kept, and then the weightiest."""
+    edits = [edit for story in find_stories(change.units, t) for edit in story.edits]
+    edits.sort(key=lambda edit: -coverage(terms, f"{_place(edit)}\n{edit.old}\n{edit.new}"))
+    kept = []
+    for edit in edits:
+        line = _as_in_a_brief(edit, 2 * _ROOM, t)
+        if (room := room - width(line) - 1) < 0:
+            break
+        kept.append((edit.position, (edit.unit.new or edit.unit.old or "").find(edit.text), line))
+    left = len(edits) - len(kept)
+    return [line for *_, line in sorted(kept)] + [t.gettext("and {n:,} more", n=left)] * bool(left)
 
 
 def _as_in_a_brief(edit: Edit, room: int, t: Translator) -> str:

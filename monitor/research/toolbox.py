@@ -24,7 +24,7 @@ from monitor.research.answering import PIECES
 from monitor.research.excerpts import excerpt
 from monitor.research.facts import FactSearch
 from monitor.research.inquiry import inquire
-from monitor.research.quotations import all_edits, change_evidence
+from monitor.research.quotations import change_evidence, edits_within
 from monitor.research.recall import recall
 from monitor.research.saving import write_new
 from monitor.research.sources import (
@@ -41,7 +41,7 @@ from monitor.text.terms import subject_terms
 from monitor.text.translation import Translator
 
 _LINES_OF_A_HIT, _PAGE_WIDTH, _MOST_HITS, _MOST_CHUNKS = 3, 6000, 10, 4
-_PAGES_OF_A_SITE = 3
+_PAGES_OF_A_SITE, _LAST_LINE = 3, 40
 _IMAGE_SECONDS = 180
 _IMAGE_SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"RIFF": ".webp", b"GIF8": ".gif"}
 
@@ -90,14 +90,14 @@ class Toolbox:
         return self._admitted([*found.evidence, *found.unsure][:_MOST_HITS])
 
     def show_change(self, change_id: int) -> list[Evidence]:
-        """The old and new text of one recorded change."""
+        """The old and new text of one recorded change. If that ends in "and N more",
+        search_history finds the rest by key words."""
         with self._runtime.database.read() as tx:
             change = tx.changes.get(change_id) if 0 < change_id < 2**63 else None
         if change is None:
             raise UsageError(f"there is no change {change_id}")
-        return self._admitted(
-            [self._cut(change_evidence(change, all_edits(change, self._t), self._t))]
-        )
+        lines = edits_within(change, self._terms, _PAGE_WIDTH - _LAST_LINE, self._t)
+        return self._admitted([change_evidence(change, lines, self._t)])
 
     def search_web(self, query: str) -> list[Evidence]:
         """Search the web. Gives titles, URLs and snippets."""

@@ -1,6 +1,7 @@
 import ast
 import base64
 import json
+import re
 import threading
 
 import pytest
@@ -38,11 +39,11 @@ def test_the_model_searches_reads_and_answers(home, server, web, model, monitor)
         act(call("read_page", url=url)),
         act(call("extract_facts", query="rivals", urls=url)),
         {"result": [{"document_index": 1, "extracted_info": "Rivals charge $170"}]},
-        {"FinalAnswer": "It fell to $149 [1][44]. Rivals charge $170 [4]. Others charge $20."},
+        {"FinalAnswer": "It fell to $149 [1][44]. Rivals charge $170 [3]. Others charge $20."},
     )
     run = monitor("investigate", 'Who is "cheaper"?', "--json")
     [result] = run.rows
-    assert result["FinalAnswer"] == "It fell to $149 [1]. Rivals charge $170 [4]."
+    assert result["FinalAnswer"] == "It fell to $149 [1]. Rivals charge $170 [3]."
     assert [one["url"] for one in result["references"]] == [server.url("/pricing"), url]
     assert all(one["result"] for one in outcomes(result))
     assert "Searching the web for “mooring” · 1 result\n" in run.err
@@ -54,6 +55,26 @@ def test_the_model_searches_reads_and_answers(home, server, web, model, monitor)
     assert "def show_change(change_id: int)" in model.calls[-1].prompt
     assert 'question = "Who is \\"cheaper\\"?"' in model.calls[-1].prompt
     assert "Rivals charge $170" in model.calls[-1].prompt
+
+
+def test_a_large_change_gives_what_was_asked_and_counts_the_rest(home, server, model, monitor):
+    llm = home.config["llm"]
+    home.configure(llm=None, subscriptions=[server.url()])
+    fees = [f'Berth {n} costs <a href="/{n}">${n + 10} a night</a>.' for n in range(300)]
+    for body in (page(), page(*fees, 'Rinse <a href="/kayaks">kayaks</a> after use.')):
+        server["/"] = body
+        home.check()
+    home.configure(llm=llm)
+    model.script(
+        act(call("search_history", query="kayaks")),
+        act(call("show_change", change_id=1)),
+        {"FinalAnswer": f"[Rinse them]({server.url('/kayaks')}) [index 1]."},
+    )
+    [result] = monitor("investigate", "Kayaks?", "--json").rows
+    found, shown = (one["result"][0] for one in outcomes(result))
+    assert (found["index"], shown["index"], found["links"][0]) == (1, 1, server.url("/kayaks"))
+    assert re.search(r"Rinse kayaks after use\.\nand \d+ more\Z", shown["text"])
+    assert result["FinalAnswer"].endswith(") [1].")
 
 
 def test_mistakes_go_back_to_the_model(home, model, monitor):
