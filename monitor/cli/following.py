@@ -3,10 +3,11 @@
 import io
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
+from markdown_it.token import Token
 from rich.console import Console
 from rich.live import Live
 from rich.markdown import Markdown
@@ -66,9 +67,20 @@ def say_answer(text: str, method: str) -> None:
 
 def _markdown(text: str, links: list[str]) -> Markdown:
     shown = Markdown("", hyperlinks=False, code_theme="ansi_light")
-    shown.parsed = parsed(text, links)
+    shown.parsed = parsed(printable(text), links)
     for block in shown.parsed:
-        # After parsing, since a control code may be written as an entity.
-        for token in (block, *(block.children or ())):
-            token.content = printable(token.content)
+        block.children = block.children and list(_with_addresses(block.children))
     return shown
+
+
+def _with_addresses(tokens: list[Token]) -> Iterator[Token]:
+    """A link is written out in the place of its host, unless its words have done that."""
+    said, address = "", ""
+    for token in tokens:
+        if token.tag == "a":
+            address = str(token.attrs.get("href", ""))
+        elif not address:
+            said += token.content
+            yield token
+        elif not said.rstrip().endswith(address):
+            yield Token("text", "", 0, content=f"({address})")

@@ -3,11 +3,17 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import cache
+from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-_UNSEEN = "\u200b"
+_UNSEEN, _LONGEST_ADDRESS = "\u200b", 300
+_WRAPPED = re.compile(r"\A```(?:markdown|md)\n(.*?)(?:```\s*)?\Z", re.DOTALL)
+_TIMES = re.compile(r"(?<=[A-Za-z0-9])\*(?=[A-Za-z0-9])")
+# A table's cell has no other way to break a line.
+_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 # CommonMark finds no bold in 降至**$149**, as it expects spaces between words.
 _BOLD = re.compile(r"(?<!\*)\*\*(?=\S)([^*\n]+)(?<=\S)\*\*(?!\*)")
 # Its other half is still to come, or was in a sentence that was left out.
@@ -19,15 +25,29 @@ _CITATION = re.compile(r"(\[\d{1,3}\])")
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("js-default")
+    # An entity could spell what the checks on figures and addresses did not see.
+    parser = MarkdownIt("js-default").disable("entity")
     # Every link is parsed as one, so that its words can stay when its address may not.
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    parser.inline.ruler.before("emphasis", "literal", _literal)
     return parser
+
+
+def _literal(state: StateInline, silent: bool) -> bool:
+    """Emphasis would change 2*3*4, or an address with /__init__.py."""
+    word = state.src[max(state.pos - _LONGEST_ADDRESS, 0) : state.pos].rpartition(" ")[2]
+    is_in_address = state.src[state.pos] == "_" and "://" in word
+    if not (is_in_address or _TIMES.match(state.src, state.pos)):
+        return False
+    state.pending += "" if silent else state.src[state.pos]
+    state.pos += 1
+    return True
 
 
 def parsed(text: str, links: Collection[str] = ()) -> list[Token]:
     """Only `links` stay links. All headings have one size, which fits beneath a page's own."""
-    text = _BOLD.sub(rf"**{_UNSEEN}\1{_UNSEEN}**", _LINKED_CITATION.sub(rf"\1{_UNSEEN}", text))
+    text = _LINKED_CITATION.sub(rf"\1{_UNSEEN}", _WRAPPED.sub(r"\1", text))
+    text = _BOLD.sub(rf"**{_UNSEEN}\1{_UNSEEN}**", text)
     allowed = {_parser().normalizeLink(url) for url in links}
     tokens = [token for token in _parser().parse(text) if token.type != "hr"]
     for token in tokens:
@@ -66,18 +86,31 @@ def as_line(text: str) -> str:
 
 
 def _inline(tokens: list[Token], allowed: set[str]) -> Iterator[Token]:
-    is_allowed = False
+    address = ""
     for token in tokens:
         token.content = token.content.replace(_UNSEEN, "")
         if token.type == "link_open":
-            is_allowed = token.attrs["href"] in allowed
-            token.attrs |= {"class": "out", "target": "_blank", "rel": "noopener noreferrer"}
-        if token.type in ("text", "image"):
-            yield Token("text", "", 0, content=_HALF_BOLD.sub("", token.content))
-        elif token.type == "softbreak":
-            yield Token("hardbreak", "br", 0)
-        elif is_allowed or token.tag != "a":
-            yield token
+            address = str(token.attrs["href"])
+        elif token.type == "link_close":
+            yield from _link(address) if address in allowed else ()
+        elif token.type in ("text", "image"):
+            for at, line in enumerate(_BREAK.split(_HALF_BOLD.sub("", token.content))):
+                yield from [Token("hardbreak", "br", 0)] * bool(at)
+                yield _text(line)
+        else:
+            yield Token("hardbreak", "br", 0) if token.type == "softbreak" else token
+
+
+def _link(address: str) -> list[Token]:
+    """It follows its words and shows its own host, so that they cannot pass for another."""
+    shown = {"class": "out", "target": "_blank", "rel": "noopener noreferrer"}
+    opening = Token("link_open", "a", 1, {"href": address, **shown})
+    host = _text(urlsplit(address).hostname or address)
+    return [_text(" "), opening, host, Token("link_close", "a", -1)]
+
+
+def _text(content: str) -> Token:
+    return Token("text", "", 0, content=content)
 
 
 def _with_citations(tokens: list[Token], cited: Collection[int]) -> Iterator[Token]:
@@ -88,7 +121,7 @@ def _with_citations(tokens: list[Token], cited: Collection[int]) -> Iterator[Tok
             yield token
             continue
         for piece in _CITATION.split(token.content):
-            text = Token("text", "", 0, content=piece)
+            text = _text(piece)
             if _CITATION.fullmatch(piece) and (number := int(piece[1:-1])) in cited:
                 opening = Token("link_open", "a", 1, {"href": f"#source-{number}"})
                 yield from (opening, text, Token("link_close", "a", -1))

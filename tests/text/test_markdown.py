@@ -11,6 +11,11 @@ KNOWN = "https://port.example/fees"
         ("降至**$149**。**价格：**不变", "降至<strong>$149</strong>。<strong>价格：</strong>不变"),
         ("**Half of it", "Half of it"),
         ("2**3", "2**3"),
+        ("2*3 by 4*5", "2*3 by 4*5"),
+        ("https://a.example/__init__.py", "https://a.example/__init__.py"),
+        ("no&period;example", "no&amp;period;example"),
+        ("a<br>b", "a<br>\nb"),
+        ("```markdown\n**a**\n```", "<strong>a</strong>"),
         ("key=***", "key=***"),
         ("<b onclick=x>a</b>", "&lt;b onclick=x&gt;a&lt;/b&gt;"),
         (f"![A chart]({KNOWN})", "A chart"),
@@ -24,8 +29,11 @@ def test_a_model_styles_its_text_and_nothing_more(written, html):
     assert as_html(written, [KNOWN], [1]) == f"<p>{html}</p>\n"
 
 
-def test_a_link_of_the_evidence_stays():
-    assert f'<a href="{KNOWN}" class="out"' in as_html(f"[Fees]({KNOWN})", [KNOWN])
+@pytest.mark.parametrize("written", ['[bank.example]({} "bank")', "[bank.example][a]\n\n[a]: {}"])
+def test_a_link_of_the_evidence_shows_its_own_host(written):
+    words, link = as_html(written.format(KNOWN), [KNOWN]).split("<a ")
+    assert words == "<p>bank.example " and "bank" not in link
+    assert link.startswith(f'href="{KNOWN}"') and link.endswith(">port.example</a></p>\n")
 
 
 def test_a_line_has_only_the_words():
