@@ -21,13 +21,16 @@ def watchers(runtime: Runtime, urls: Iterable[str]) -> dict[str, Watcher]:
     keys, found = {url: key_of(url) for url in urls}, dict[str, Watcher]()
     listed = [entry.subscription for entry in runtime.catalog.entries.values()] if keys else []
     with runtime.database.read() as tx:
+        landed = tx.snapshots.latest_urls() if keys else {}
         for own in sorted(listed, key=lambda own: own.site is not None):
             if own.site:
                 scope = scope_of(own.site.resolve(), tuple(own.exclude_pages))
                 held = [url for url in keys if scope.page_at(url)]
             else:
-                key = own.url and own.method == "GET" and key_of(own.url.resolve())
-                held = [url for url in keys if keys[url] == key]
+                # Its own address may redirect to the page.
+                both = (own.url and own.url.resolve(), own.url and landed.get(own.name))
+                known = {key_of(url) for url in both if url and own.method == "GET"}
+                held = [url for url in keys if keys[url] in known]
             if not held:
                 continue
             state = tx.subscriptions.named(own.name)

@@ -104,13 +104,13 @@ def _add(runtime: Runtime, tx: Transaction, entries: Mapping[str, Entry]) -> Non
 
 
 def follow(runtime: Runtime, url: str, title: str) -> Watcher:
-    """Watch a page that was found, unless it is watched. If its title is taken, it goes by URL."""
+    """Watch a page that was found, unless it is watched. If its title won't do, it goes by URL."""
     keys, own = checked_keys(runtime.settings, {"url": url})
     page = own.url.resolve() if own.url else url
     for name in (title, masked(name_of(keys))):
         if watcher := watchers(runtime, [page]).get(page):
             return watcher
-        with suppress(ConflictError):
+        with suppress(ConflictError, InvalidEntryError):
             state = create(runtime, {"url": url, "name": name})
             return Watcher(state.name, state.id)
     if watcher := watchers(runtime, [page]).get(page):

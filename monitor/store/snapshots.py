@@ -13,8 +13,8 @@ from sqlalchemy import bindparam, select
 
 from monitor.domain.document import Document, Selectors
 from monitor.store.repository import Repository, within
-from monitor.store.subscriptions import belongs_to
-from monitor.store.tables import snapshots
+from monitor.store.subscriptions import IS_OWN, belongs_to
+from monitor.store.tables import snapshots, subscriptions
 
 # Once a page has drifted so far that it costs this share of a keyframe, it becomes one.
 _LARGEST_DELTA_SHARE = 0.4
@@ -82,6 +82,13 @@ class Snapshots(Repository):
             body=packed.body,
             selectors=packed.selectors and asdict(packed.selectors),
         )
+
+    def latest_urls(self) -> dict[str, str]:
+        """By a subscription's name, the address that it led to when it was last captured."""
+        own = subscriptions.c
+        query = select(own.name, _c.url).join(snapshots, _c.id == own.baseline_id)
+        rows = self._connection.execute(query.where(own.active, IS_OWN))
+        return {row.name: row.url for row in rows}
 
     def outlines(
         self,

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import AsyncIterator, Generator
+from collections.abc import AsyncIterator, Callable, Generator
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import anyio
@@ -20,7 +21,6 @@ from monitor.research.steps import finished
 from monitor.runtime.runtime import Runtime
 from monitor.text.links import find_urls
 from monitor.web import auth
-from monitor.web.answers import Answer
 from monitor.web.deps import CurrentRuntime, runtime_of
 from monitor.web.pages.rendering import fragment, go_to, is_partial, link, page, translator_of
 from monitor.web.pages.text import host_of
@@ -68,8 +68,9 @@ def run(request: Request, runtime: CurrentRuntime, asked: Annotated[Question, Fo
         if is_partial(request):
             raise
         return _page(request, runtime, asked, [_failure(error)], 422)
-    answer = site_of(request).answers.begin(auth.login_of(request), asked.model_dump())
-    events = _kept(started, answer)
+    answers = site_of(request).answers
+    answer = answers.begin(auth.login_of(request), asked.model_dump())
+    events = _kept(started, partial(answers.add, answer))
     address = link("/research", mode=asked.mode, answer=answer.id)
     if is_partial(request):
         # The header asks nginx to pass each line on at once.
@@ -111,15 +112,15 @@ def _failure(error: MonitorError) -> Event:
     return "failure", {"message": redact(str(error))}
 
 
-def _kept(events: "Events", answer: Answer) -> Generator[Event, None, None]:
+def _kept(events: "Events", keep: Callable[[Event], None]) -> Generator[Event, None, None]:
     with closing(events):
         try:
             for event in events:
                 if event.type in _LASTING:
-                    answer.events.append(event)
+                    keep(event)
                 yield event
         except MonitorError as error:
-            answer.events.append(_failure(error))
+            keep(_failure(error))
             yield _failure(error)
 
 

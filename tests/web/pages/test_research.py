@@ -3,6 +3,7 @@
 import json
 import re
 
+from monitor.web.answers import Answers
 from tests.research.web import Web
 from tests.support.installation import page
 from tests.support.model import ScriptedModel
@@ -26,6 +27,14 @@ def test_an_answer_is_kept_until_its_reader_logs_out(visit, server):
     gone = reader.get(address).text
     assert "no longer kept" in gone and "How is the sea" not in gone
     assert len(model.calls) == 1
+
+
+def test_kept_answers_have_a_limit_in_size():
+    answers, kept = Answers(), []
+    for millions in (4, 4, 4, 11):
+        kept.append(answers.begin("login", {}))
+        answers.add(kept[-1], ("result", {"answer": "x" * millions * 10**6}))
+    assert [bool(answers.get("login", one.id)) for one in kept] == [False, True, True, False]
 
 
 def test_markdown_is_shown_while_it_comes(visit, sqlite_installation, server, publish):
@@ -56,7 +65,7 @@ def test_subscribe_watches_the_page_that_was_shown(visit, start_server):
     reader = visit(search=web.settings)
     found = reader.send_form("/research", mode="discover", q="mooring fees")
     assert re.findall(r'name="url" value="(.*?)"', found.text) == [url]
-    for name, spelled in enumerate((url, url, f"{url}/?utm_source=x")):
+    for name, spelled in (("Bell\a", url), ("Fees", url), ("More", f"{url}/?utm_source=x")):
         assert reader.send_form("/subscriptions/found", url=spelled, name=name).is_success
     assert [one["url"] for one in reader.get("/api/v1/subscriptions").json()["items"]] == [url]
     again = reader.get(found.url).text
