@@ -190,6 +190,8 @@ def _show_answer(text: str, result: dict[str, Any], t: "Translator") -> None:
     from monitor.cli.following import say_answer
 
     say_answer(text, result["method"])
+    if result["references"] and result["method"] != "model":
+        say("\n" + t.gettext("Quoted from the sources, or from the summaries of their changes."))
     _show_references(result["references"], t)
 
 

@@ -20,6 +20,8 @@ class Evidence:
     """The capture that it is the text of."""
     brief: tuple[str, ...] = ()
     """A recorded change's headlines, in which a model may find what was asked in other words."""
+    name: str | None = None
+    """What to call its page, where the title need not be given."""
 
     @property
     def day(self) -> str | None:

@@ -23,7 +23,7 @@ _COUNTS = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 _UNITS = {"分钟": "minute", "小时": "hour", "天": "day", "日": "day", "周": "week", "星期": "week"}
 _UNITS |= {"礼拜": "week", "月": "month", "季度": "quarter", "年": "year", "h": "hour", "d": "day"}
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
-_BACK = {"last": 1, "previous": 1, "yesterday": 1, "昨": 1, "去": 1}
+_BACK = {"last": 1, "previous": 1, "yesterday": 1, "over": 1, "昨": 1, "去": 1}
 _BACK |= {"day before yesterday": 2, "before last": 2, "前": 2}
 _HOURS = {
     "morning|早上?|上午|凌晨": (0, 12),
@@ -64,10 +64,11 @@ _START, _END = r"(?:(?<![a-z\d$.])|(?![a-z\d]))", r"(?:(?![a-z\d%])|(?<![a-z\d])
 
 # What stands before and after the name of a time.
 _LEAD = re.compile(
-    r"(?:\b(?:(?:back |with)?in|on|at|during|over|for|from|between|as of|around|(?P<since>since)"
+    r"(?:\b(?:(?:back |with)?in|on|at|during|over|for|from|between|as of|around"
+    r"|(?P<since>since|(?:than|compared (?:to|with))(?: in| on)?)"
     r"|(?P<after>after)|(?P<before>before|prior to)|(?P<until>until|till|up to|by)) (?:the )?"
     r"|(?P<to>\b(?:to|effective|dated) |(?:改|变|推迟|提前|延期?|调整)[到为成至])"
-    r"|(?P<up_to>截[至止]到?)|自?从|在)?\s*$",
+    r"|(?P<up_to>截[至止]到?)|(?P<than>比)|自?从|在)?\s*$",
     re.IGNORECASE | re.ASCII,
 )
 _TRAIL = re.compile(
@@ -86,7 +87,8 @@ class _Named(NamedTuple):
 def take_period(question: str, now: datetime) -> tuple[Period, str]:
     """The period, and the rest of the question. `now` is in the reader's zone.
 
-    A week begins on Monday. A date without a year is the latest that has begun.
+    A week begins on Monday. A date without a year is the latest that has begun. Several times
+    make one period, from the first to the last.
     """
     spans: list[Span] = []
     starts, ends, rest, end = [], [], "", 0
@@ -94,10 +96,11 @@ def take_period(question: str, now: datetime) -> tuple[Period, str]:
         lead, trail = _LEAD.search(question[end : named.start]), _TRAIL.match(question, named.end)
         assert lead and trail, "both match an empty text"
         relation, (first, last) = lead.lastgroup or trail.lastgroup, named.span
-        # "Moved to 15 March" tells what the page says, and not when it did so.
-        if relation == "to" and named.is_date:
+        # "Moved to 15 March", or a time to come, tells what the page says and not when it did so.
+        is_to_come = first > now and relation not in ("before", "until", "up_to")
+        if is_to_come or (relation == "to" and named.is_date):
             continue
-        if relation in ("since", "after"):
+        if relation in ("since", "than", "after"):
             starts.append(last if relation == "after" and named.is_date else first)
         elif relation in ("before", "until", "up_to"):
             ends.append(first if relation == "before" else last)
@@ -301,6 +304,7 @@ _FORMS: dict[Callable[[Parts, datetime], Span], tuple[str, ...]] = {
         rf"(?:earlier |the )?(?P<back>today|(?:day before )?yesterday){_HOUR}",
         r"(?<=since )(?:midnight|(?P<hours>noon))|tonight",
         rf"(?=[上下]半[月年]){_HAN_PART}(?<=(?P<unit>[月年]))",
+        r"(?P<back>over)(?P<hours>night)(?! [a-z])",
         r"(?P<back>this|last) (?P<hours>morning|afternoon|evening|night)",
         rf"(?:earlier |{_PART})(?P<back>this|last|previous) (?P<unit>week|month|quarter|year)",
         rf"(?:the )?(?P<unit>{_UNIT}) (?P<back>before last)",
@@ -340,7 +344,7 @@ _FORMS: dict[Callable[[Parts, datetime], Span], tuple[str, ...]] = {
         rf"{_HAN_YEAR}第?(?P<quarter>[1-4一二三四])季度",
         rf"{_HAN_YEAR}(?P<month>{_HAN}) ?月份?(?: ?{_HAN_DAY}{_HOUR}|{_HAN_PART})",
         rf"(?<![第月])(?P<day>{_HAN}) ?号(?=[那当以之至到有发改变]|\s*$)",
-        r"(?P<year>(?:19|20)\d\d) ?年",
+        r"(?P<year>(?:19|20)\d\d) ?年(?!度)",
     ),
     _in_figures: (rf"{_INTRODUCED}(?P<a>\d\d?)/(?P<b>\d\d?)(?:/(?P<year>\d{{4}}))?",),
 }

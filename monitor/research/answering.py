@@ -1,7 +1,7 @@
 """Answers a question from dated evidence, by the method of FreshLLMs (Vu et al., 2023)."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 
@@ -71,13 +71,12 @@ def answer(
     references = checked.references()
     if not text or _declines(text):
         shown = recalled.evidence[: PIECES if recalled.total else _QUOTED_PIECES]
-        text, method = quoted(list(enumerate(shown, 1)), t) or _nothing(inquiry, t), "extract"
-        if shown and recalled.lacking:
-            words = t.pgettext("in a list", "; ").join(recalled.lacking)
-            caution = t.gettext(
-                "This is the closest match. It does not mention: {words}", words=words
-            )
-            text = f"{caution}\n\n{text}"
+        text, method = _nothing(inquiry, recalled, t), "extract"
+        if shown:
+            parts = [*_cautions(inquiry, recalled, t), quoted(list(enumerate(shown, 1)), t)]
+            if len(recalled.evidence) > len(shown):
+                parts.append(t.gettext("More was found. Name a page or a period to see it."))
+            text = "\n\n".join(parts)
         references = [piece.reference(number) for number, piece in enumerate(shown, 1)]
         yield ResearchEvent("text", {"text": text if dated and gateway else opening + text})
     ends = {"since": period.since, "until": period.until}
@@ -104,24 +103,31 @@ def _opening(inquiry: Inquiry, recalled: Recalled, now: datetime, t: Translator)
     return "\n".join(lines) + "\n\n" if lines else ""
 
 
-def _nothing(inquiry: Inquiry, t: Translator) -> str:
+def _cautions(inquiry: Inquiry, recalled: Recalled, t: Translator) -> Iterator[str]:
+    """Where quotations are less than was asked for."""
+    if inquiry.asks_what_happened and all(piece.snapshot_id for piece in recalled.evidence):
+        yield t.gettext("This is what the pages say. No change to it was found.")
+    if recalled.lacking:
+        words = t.pgettext("in a list", "; ").join(recalled.lacking)
+        yield t.gettext("This is the closest match. It does not mention: {words}", words=words)
+
+
+def _nothing(inquiry: Inquiry, recalled: Recalled, t: Translator) -> str:
     """With the pages that were searched, so that a misreading shows."""
     if inquiry.unwatched:
         return t.gettext("No such page of “{name}” is watched.", name=inquiry.unwatched)
-    if not inquiry.subject.terms and inquiry.wants == "changes":
-        is_important = "important" in inquiry.subject.hints
-        said = (
-            t.gettext("No important change was recorded.")
-            if is_important
-            else t.gettext("No change was recorded.")
-        )
+    if recalled.total == 0 and "important" in inquiry.subject.hints:
+        said = t.gettext("No important change was recorded.")
+    elif recalled.total == 0:
+        said = t.gettext("No change was recorded.")
     elif inquiry.wants == "changes":
         said = t.gettext("No recorded change answers this.")
     else:
         said = t.gettext("Nothing in the history answers this.")
     if not (names := list((inquiry.pages or {}).values())):
         return said
-    names[_MOST_NAMED:] = ["…"] * bool(names[_MOST_NAMED:])
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = ["…"]
     listed = t.pgettext("in a list", "; ").join(names)
     return said + "\n" + t.gettext("Searched: {names}", names=listed)
 
@@ -135,7 +141,7 @@ def quoted(numbered: Sequence[tuple[int, Evidence]], t: Translator) -> str:
     """Each piece under its name, its date and its number."""
     parts = []
     for number, piece in numbered:
-        head = piece.subscription or piece.title
+        head = piece.name or piece.title
         if piece.at and piece.change_id:
             day = f"{t.day(piece.at, year=True)} {t.clock(piece.at)}"
             head = t.gettext("{page}, changed on {day}", page=head, day=day)
@@ -155,7 +161,8 @@ def _first_lines(text: str, room: int) -> list[str]:
     first, *others = text.splitlines() or [""]
     kept = [clip(first, room)]
     for line in others:
-        kept += [line] * (sum(map(width, [*kept, line])) <= room)
+        if sum(map(width, [*kept, line])) <= room:
+            kept.append(line)
     return list(filter(None, kept))
 
 

@@ -7,19 +7,27 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from monitor.domain.errors import UsageError
 from monitor.history.period import Period
 from monitor.history.period_words import take_period
 from monitor.history.search import update_index
-from monitor.research.subject import OF_CHANGES, Subject, Term, subject_in
+from monitor.research.subject import DIRECTIONS, OF_CHANGES, Subject, Term, subject_in
 from monitor.research.vocabulary import names_a_kind
 from monitor.runtime.runtime import Runtime
 from monitor.store.database import Transaction
 from monitor.store.page_texts import PageTexts
 from monitor.store.search import Scope, SearchIndex
 from monitor.store.subscriptions import SubscriptionState
+from monitor.text.links import find_urls
 from monitor.text.terms import fold
 
 _PAGES_COMPARED = 40
+_BEFORE_A_PAGE = r"\b(?:on|in|to|at|did|does|has) |\b(?:on|in) the |^"
+# What "anything but prices" names is not what it asks for.
+_EXCEPTED = re.compile(
+    r"(?i)\b(?:(?:other than|besides|except(?: for)?|apart from|aside from|anything but)"
+    r" (?:the )?[\w-]+)|除了[^，,]{1,12}?(?:[以之]?外|[，,]|(?=还))"
+)
 _ALSO_SUBJECTS = ("terms", "条款")
 
 
@@ -46,12 +54,22 @@ class Inquiry:
         """`text` is what pages say, or said at the time."""
         hints, is_dated = self.subject.hints, self.period != Period()
         if "saying" in hints and "change" not in hints:
-            return "text" if not hints & OF_CHANGES else "changes" if "event" in hints else "either"
+            if not hints & OF_CHANGES:
+                return "text"
+            return "changes" if "event" in hints else "either"
         if hints & OF_CHANGES or not self.subject.terms:
             return "changes"
-        if "state" in hints:
-            return "text" if is_dated else "either"
-        return "changes" if is_dated or "event" in hints else "either"
+        if hints & DIRECTIONS and (is_dated or ("event" in hints and "state" not in hints)):
+            return "changes"
+        if is_dated:
+            return "text" if "state" in hints else "changes"
+        return "either"
+
+    @property
+    def asks_what_happened(self) -> bool:
+        """If so, what a page says is only the next best answer."""
+        hints = self.subject.hints
+        return self.wants == "either" and "event" in hints and "state" not in hints
 
     @property
     def is_by_importance(self) -> bool:
@@ -85,18 +103,57 @@ def inquire(
     since: datetime | None = None,
     only: Sequence[SubscriptionState] = (),
 ) -> Inquiry:
-    """`since` and `only` narrow what the question says. A naive time is the reader's."""
-    zone = runtime.settings.zone
-    period, rest = take_period(question, runtime.clock.now().astimezone(zone))
-    if since is not None:
-        since = since if since.tzinfo else since.replace(tzinfo=zone)
-        period = replace(period, since=max(since, period.since or since))
+    """`since` and `only` narrow what the question says."""
+    period, rest = period_asked(runtime, question, since)
     update_index(runtime)
     with runtime.database.read() as tx:
         states = only or tx.subscriptions.all(removed_too=True)
-        spelled, rest = _spelled_out(states, rest)
+        tagged, rest = _tagged(runtime, states, _EXCEPTED.sub(" ", rest))
+        linked, rest = _linked(tagged or states, rest)
+        spelled, rest = _spelled_out(tagged or states, rest)
+        meant = [*linked, *spelled] or tagged or only
         inquiry = Inquiry(subject_in(rest), period)
-        return _of_pages(tx, inquiry, spelled or states, is_narrowed=bool(spelled or only))
+        return _of_pages(tx, inquiry, meant or states, is_narrowed=bool(meant))
+
+
+def period_asked(runtime: Runtime, question: str, since: datetime | None) -> tuple[Period, str]:
+    """The period, and the rest of the question. A naive time is the reader's."""
+    zone = runtime.settings.zone
+    period, rest = take_period(question, runtime.clock.now().astimezone(zone))
+    if since is None:
+        return period, rest
+    since = since if since.tzinfo else since.replace(tzinfo=zone)
+    if period.until and period.until < since:
+        raise UsageError("the question names a time before `since`; leave out one of them")
+    return replace(period, since=max(since, period.since or since)), rest
+
+
+def _tagged(
+    runtime: Runtime, states: Sequence[SubscriptionState], question: str
+) -> tuple[list[SubscriptionState], str]:
+    """The subscriptions with a tag that the question names as one, and the rest of it."""
+    tags = {name: entry.subscription.tags for name, entry in runtime.catalog.entries.items()}
+    named, folded = set(), question.casefold()
+    for tag in {tag for own in tags.values() for tag in own if tag.casefold() in folded}:
+        word = rf"[\"'“「]?{re.escape(tag)}[\"'”」]?"
+        before = rf"(?:\btag(?:ged|s)?(?: as| with|:)? ?|#|标签[为是:：]?){word}(?![\w-])"
+        after = rf"(?<![\w-]){word} ?(?:tag\b|标签|pages\b|subscriptions\b)"
+        question, count = re.subn(f"(?ai){before}|{after}", " ", question)
+        if count:
+            named.add(tag)
+    return [state for state in states if named.intersection(tags.get(state.name, ()))], question
+
+
+def _linked(
+    states: Sequence[SubscriptionState], question: str
+) -> tuple[list[SubscriptionState], str]:
+    """The subscriptions whose addresses are in the question, and the rest of it."""
+    found = []
+    for url in find_urls(question):
+        if own := [state for state in states if state.url.rstrip("/") == url.rstrip("/")]:
+            found += own
+            question = question.replace(url, " ")
+    return found, question
 
 
 def _spelled_out(
@@ -104,18 +161,14 @@ def _spelled_out(
 ) -> tuple[list[SubscriptionState], str]:
     """The subscriptions that the question calls by their exact names, and the rest of it."""
     found, folded = [], question.casefold()
-    for state in sorted(
-        (s for s in states if s.name.casefold() in folded), key=lambda s: -len(s.name)
-    ):
+    named = [state for state in states if state.name.casefold() in folded]
+    for state in sorted(named, key=lambda state: -len(state.name)):
         # An everyday word, such as "news", is a name only where a page is expected.
-        lead = (
-            r"(?:\b(?:on|in|to|at|did|does|has) |^)"
-            if state.name.isalpha() and state.name.isascii()
-            else ""
-        )
+        lead = _BEFORE_A_PAGE if state.name.isalpha() and state.name.isascii() else ""
         pattern = rf"(?ai)({lead})(?<![\w-]){re.escape(state.name)}(?![\w-])"
         question, count = re.subn(pattern, r"\1 ", question)
-        found += [state] * bool(count)
+        if count:
+            found.append(state)
     return found, question
 
 
@@ -126,8 +179,10 @@ def _of_pages(
     terms = [term for term in inquiry.subject.terms if not term.is_mentioned]
     choice = _Choice([_labels(state) for state in states if terms or is_narrowed], is_narrowed)
     choice.narrow(*_best_named(terms, choice.pages))
-    owned = {t: _owned_by(tx, t) for t in terms if t.is_name and t not in choice.terms}
+    texts = {t: _texts_with(tx, t) for t in terms if t.is_name and t not in choice.terms}
+    owned = {t: [page for page, text in own.items() if t.owns(text)] for t, own in texts.items()}
     kinds, labels = [t for t in terms if t.kind == "page"], [t for t in terms if t.is_label]
+    # As "Acme" is in "Acme's privacy policy".
     before = next((one for one, after in pairwise(terms) if after in (kinds or labels)[:1]), None)
     if before in owned and not choice.is_narrowed:
         choice.narrow([before], [one for one in choice.pages if one.state.id in owned[before]])
@@ -138,17 +193,21 @@ def _of_pages(
         _of_kind(choice, kinds, None if before in choice.terms else before)
     for label in (term for term in labels if term not in choice.terms):
         # One of an owner's pages may be called by words that are not its own.
-        choice.narrow([label], _fitting(label, choice.pages) or choice.pages * choice.is_narrowed)
-    # A word shows itself to be a name by having a page of its own, or by standing before one.
-    sure = [term for term in owned if owned[term] or term == before]
-    left = [term for term in inquiry.subject.terms if term not in choice.terms]
-    left = [replace(term, is_required=True) if term in sure else term for term in left]
+        otherwise = choice.pages if choice.is_narrowed else []
+        choice.narrow([label], _fitting(label, choice.pages) or otherwise)
+
+    def is_a_name(term: Term) -> bool:
+        """A word shows it by having a page or a row of its own, or by standing before a page."""
+        has_a_row = any(map(term.names_a_row, texts.get(term, {}).values()))
+        return term in owned and bool(owned[term] or has_a_row or term == before)
+
+    left = (term for term in inquiry.subject.terms if term not in choice.terms)
+    terms = [replace(term, is_required=True) if is_a_name(term) else term for term in left]
+    names = {one.state.id: one.state.name for one in choice.pages}
     return replace(
         inquiry,
-        subject=replace(inquiry.subject, terms=tuple(left)),
-        pages={one.state.id: one.state.name for one in choice.pages}
-        if choice.is_narrowed
-        else None,
+        subject=replace(inquiry.subject, terms=tuple(terms)),
+        pages=names if choice.is_narrowed else None,
         owned=[page for own in owned.values() for page in own],
     )
 
@@ -179,6 +238,8 @@ def _best_named(
         if own:
             by_terms.setdefault(frozenset(own), []).append(one)
     best = [own for own in by_terms if not any(own < other for other in by_terms)]
+    # Beside a sure name, a word that happens to be in another page's name is only a word.
+    best = [own for own in best if any(term.is_required for term in own)] or best
     return [term for own in best for term in own], [one for own in best for one in by_terms[own]]
 
 
@@ -191,9 +252,8 @@ def _of_kind(choice: _Choice, kinds: list[Term], before: Term | None) -> None:
     if not any(one.state.standing == "site" for one in pages):
         # A page that has been singled out is the one that is meant, unless it is of another kind.
         is_meant = before in choice.terms or (len(pages) == 1 and not names_a_kind(pages[0].whole))
-        choice.narrow(
-            kinds, [one for kind in kinds for one in _fitting(kind, pages)] or pages * is_meant
-        )
+        fitting = [one for kind in kinds for one in _fitting(kind, pages)]
+        choice.narrow(kinds, fitting or (pages if is_meant else []))
 
 
 def _fitting(term: Term, pages: list[_Labels]) -> list[_Labels]:
@@ -205,9 +265,8 @@ def _fitting(term: Term, pages: list[_Labels]) -> list[_Labels]:
     ]
 
 
-def _owned_by(tx: Transaction, name: Term) -> list[int]:
+def _texts_with(tx: Transaction, name: Term) -> dict[int, str]:
+    """Folded, by their subscriptions."""
     rows = tx.of(SearchIndex).find("page_texts", [name.index_terms], Scope(), _PAGES_COMPARED)
     pages = tx.of(PageTexts).by_ids(rows).values()
-    return [
-        one.subscription_id for one in pages if one.subscription_id and name.owns(fold(one.text))
-    ]
+    return {one.subscription_id: fold(one.text) for one in pages if one.subscription_id}

@@ -1,7 +1,7 @@
 """What a document says on a subject: its sentences and rows, each with the place it stands in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from monitor.content.page import SEPARATOR
@@ -19,6 +19,9 @@ _HAS_FIGURE, _UNDER_ITS_HEADING, _FRAGMENT = 0.05, 0.08, 0.15
 _TITLE, _LONGEST_ROW = 80, 800
 _MARK = re.compile(r"(#{1,6}) +|\s*[-*•·] +")
 _UNMARKED = 7
+_BOLD = re.compile(r"\*\*(\S[^*]*)\*\*")
+_WRAPPED = range(30, 121)
+_UNFINISHED = re.compile(r" (?:an?|the|of|to|in|on|at|by|for|with|within|from|than|and|or|is|are)$")
 
 
 class Passage(NamedTuple):
@@ -30,6 +33,7 @@ class Passage(NamedTuple):
     """What introduces its list, or the title that its paragraph opens with."""
     depth: int
     """How many passages lie between it and its heading."""
+    is_under_the_title: bool
 
     def told(self, relevance: Relevance) -> str:
         """With its place, unless it is a whole sentence that holds the subject by itself."""
@@ -42,10 +46,15 @@ class Passage(NamedTuple):
         is_lead = self.lead_in.endswith((":", "："))
         if self.lead_in and (is_lead or not is_whole or supplies(self.lead_in)):
             place.append(clip_start(self.lead_in.rstrip(":：.。 "), 3 * _TITLE))
-        elif self.headings and not (is_whole or (SEPARATOR in self.text and ": " in self.text)):
+        elif self.headings and not (is_whole or self._is_a_whole_row):
             place.append(clip(self.headings[-1], _TITLE))
         joint = ": " if self.text.isascii() or (place and place[-1].isascii()) else "："
         return joint.join(filter(None, [" › ".join(dict.fromkeys(place)), self.text]))
+
+    @property
+    def _is_a_whole_row(self) -> bool:
+        """It has its columns' names, or stands under nothing but the page's title."""
+        return SEPARATOR in self.text and (": " in self.text or self.is_under_the_title)
 
 
 class Found(NamedTuple):
@@ -101,7 +110,8 @@ def passages(text: str) -> Iterator[Passage]:
         title = said.pop(0) if is_titled and not figures(said[0]) else ""
         introduces = said.pop() if said and said[-1].endswith((":", "：")) else ""
         for sentence in said if _bare(line) not in titles else ():
-            yield Passage(sentence, line, tuple(headings.values()), title or lead_in, depth)
+            above = tuple(headings.values())
+            yield Passage(sentence, line, above, title or lead_in, depth, list(headings) == [1])
             depth += 1
         if introduces:
             lead_in, depth = introduces, 0
@@ -112,7 +122,7 @@ def _lines(text: str) -> Iterator[tuple[str, int, bool]]:
 
     Headings are known by Markdown's marks, or else by their looks.
     """
-    lines = [line for line in text.splitlines() if line.strip()]
+    lines = _unwrapped(_without_markdown(filter(str.strip, text.splitlines())))
     is_listed = False
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         mark = _MARK.match(line)
@@ -120,13 +130,56 @@ def _lines(text: str) -> Iterator[tuple[str, int, bool]]:
         if hashes:
             # A headline with nothing under it is all that there is to tell.
             is_alone = following.startswith(f"{hashes} ") and is_statement(f"{own}.")
-            level = len(hashes) * (not is_alone)
+            level = 0 if is_alone else len(hashes)
         else:
             # The last entry of a list looks like the title of what follows the list.
-            level = _UNMARKED * (not is_listed and _is_title(own, following, is_entry=bool(mark)))
+            is_title = not is_listed and _is_title(own, following, is_entry=bool(mark))
+            level = _UNMARKED if is_title else 0
         is_fragment = not (level or is_statement(own))
         is_listed = own.endswith((":", "：")) or (is_fragment and (is_listed or bool(mark)))
-        yield from [(own, level, bool(mark))] * bool(own)
+        if own:
+            yield own, level, bool(mark)
+
+
+def _without_markdown(lines: Iterable[str]) -> Iterator[str]:
+    """A table's rows become like those of a page, each cell with its column's name."""
+    header: list[str] = []
+    for line in (_BOLD.sub(r"\1", line) for line in lines):
+        cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
+        if not line.startswith("|"):
+            header = []
+            yield line
+        elif not header:
+            header = cells
+        elif line.strip("|-: "):
+            names = header if len(header) == len(cells) else [""] * len(cells)
+            named = zip(names, cells, strict=True)
+            yield SEPARATOR.join(f"{name}: {cell}" if name else cell for name, cell in named)
+
+
+def _unwrapped(lines: Iterable[str]) -> list[str]:
+    """A text file may break its lines within a sentence."""
+    joined: list[list[str]] = []
+    for line in lines:
+        if joined and _runs_on(joined[-1][-1], line.strip()):
+            joined[-1].append(line.strip())
+        else:
+            joined.append([line.rstrip()])
+    return [" ".join(parts) for parts in joined]
+
+
+def _runs_on(line: str, following: str) -> bool:
+    is_full = len(line) in _WRAPPED and (line[-1].isalnum() or line[-1] == ",")
+    is_prose = (
+        line.count(" ") > 3 and not line.startswith("#") and SEPARATOR not in line + following
+    )
+    if (
+        not (is_full and is_prose)
+        or _MARK.match(following)
+        or re.match(r"\S+: |\(?\w[.)] ", following)
+    ):
+        return False
+    return following[0].islower() or bool(_UNFINISHED.search(line))
 
 
 def _bare(title: str) -> str:

@@ -26,7 +26,7 @@ from monitor.research.answering import LINES, PIECES, answer
 from monitor.research.discovery import Discovery
 from monitor.research.events import Events, ResearchEvent, progress, warning
 from monitor.research.facts import FactSearch
-from monitor.research.inquiry import Inquiry, inquire
+from monitor.research.inquiry import Inquiry, inquire, period_asked
 from monitor.research.investigation import Bounds, Investigation
 from monitor.research.model import language_of
 from monitor.research.recall import pages_about, recall
@@ -60,6 +60,7 @@ def ask(
     if since is not None and not isinstance(since, datetime):
         since = datetime.combine(since, time())
     question, search = checked_query(question), web_search(runtime) if web else None
+    period_asked(runtime, question, since)  # Refuses at once what cannot be answered.
     only = find_subscriptions(runtime, [subscription], removed_too=True) if subscription else []
     understood = partial(inquire, runtime, question, since, only)
     return _ask(runtime, question, understood, search, _translator(runtime, question, reader))

@@ -1,5 +1,6 @@
 """A recorded change as evidence: the edits that bear on a subject, or else its brief."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from monitor.history.matches import unit_text
 from monitor.history.search import titled
 from monitor.research.excerpts import coverage
 from monitor.research.relevance import BESIDE, ENOUGH, IN_PLACE, Relevance
-from monitor.research.subject import Subject, Term
+from monitor.research.subject import DIRECTIONS, OF_CHANGES, Subject, Term
 from monitor.store.changes import Change
 from monitor.summary.brief import quoted
 from monitor.summary.edits import Edit, find_edits
@@ -24,7 +25,7 @@ from monitor.text.translation import N_, Translator
 
 _IN_SENTENCE, _SHARE_OF_BEST = 0.92, 0.85
 # What sets apart two edits that hold the same words.
-_AS_ASKED, _MATTERS, _TRIFLE = 0.04, 0.03, 0.12
+_AS_ASKED, _MATTERS, _TRIFLE, _NOT_AS_ASKED = 0.04, 0.03, 0.12, 0.25
 _MOST_READ, _ROOM = 500, 360
 _NOTICES = {
     "page_added": N_(" (new page)"),
@@ -52,8 +53,9 @@ def change_evidence(change: Change, lines: Sequence[str], t: Translator) -> Evid
     links = tuple(dict.fromkeys(url for unit in nearest for url in unit.urls))
     # In the title, as a quotation might pass for what the page says now.
     notice = t.if_known(_NOTICES.get(page_notice(change.notices) or "", ""))
+    title = titled(change.source.name, change.source.title)
     return Evidence(
-        titled(change.source.name, change.source.title) + notice,
+        title + notice,
         change.source.url or next(iter(links), ""),
         "\n".join(lines),
         change.at.astimezone(t.zone),
@@ -61,7 +63,13 @@ def change_evidence(change: Change, lines: Sequence[str], t: Translator) -> Evid
         change.id,
         change.source.name,
         brief=tuple(change.summary.response.key_points) if change.summary else (),
+        name=page_label(change.source.name, title, is_of_a_site=bool(change.source.site)) + notice,
     )
+
+
+def page_label(name: str, title: str, *, is_of_a_site: bool) -> str:
+    """A subscription's name is enough, unless it is a URL or covers many pages."""
+    return title if is_of_a_site or "://" in name else name
 
 
 def brief_of(change: Change, t: Translator) -> list[str]:
@@ -75,6 +83,11 @@ def brief_of(change: Change, t: Translator) -> list[str]:
 def best_unit(subject: Subject, change: Change, label: str) -> float:
     """A quick look at how well any of its edits may bear on the subject."""
     texts = _texts(change)
+    if sum(term.is_required for term in subject.terms) > 1:
+        # Only the whole page shows whether they are rows, of which any will do.
+        subject = replace(
+            subject, terms=tuple(replace(t, is_required=False) for t in subject.terms)
+        )
     relevance = Relevance(subject, label, "\n".join(texts))
     touched = filter(relevance.is_touched_by, texts)
     return max((relevance.score((one, 1)) * relevance.closeness(one) for one in touched), default=0)
@@ -83,7 +96,7 @@ def best_unit(subject: Subject, change: Change, label: str) -> float:
 def relevance_of(subject: Subject, change: Change, label: str, page: str) -> Relevance:
     """`page` is its page's text, as of today."""
     is_listing = all(unit.form == "item" for unit in change.units)
-    lines = dict.fromkeys(f"{fold(page)}\n{chr(10).join(_texts(change))}".splitlines())
+    lines = dict.fromkeys("\n".join([fold(page), *_texts(change)]).splitlines())
     return Relevance(subject, label, "\n".join(lines), is_listing=is_listing)
 
 
@@ -100,26 +113,59 @@ def edits_on(
     for edit in (one for one in edits if {one.position, one.came_from} & touched):
         said = fold(f"{edit.old}\n{edit.new}")
         place = f"{fold(_place(edit))}\n{_written(change, edit.position)}"
+        words = f"{said}\n{place}"
+        if not relevance.is_touched_by(words) or _is_in_another_cell(edit, relevance, words):
+            continue
         fields = [(said, _IN_SENTENCE), (place, IN_PLACE), (texts[edit.position], BESIDE)]
-        if (
-            relevance.is_touched_by(f"{said}\n{place}")
-            and relevance.score(*fields) >= least * _IN_SENTENCE
-        ):
-            score, weight = (
-                relevance.score((fold(_edited(edit)), 1), *fields),
-                scales.weigh(edit).value,
-            )
-            kind = "added" if not edit.old else "removed" if not edit.new else None
-            gain = _MATTERS * min(weight, 2) + _AS_ASKED * (kind in hints)
-            has_scrolled_off = edit.is_whole_item and kind == "removed" and kind not in hints
-            gain -= _TRIFLE * (weight < NEWS / 4 or has_scrolled_off)
+        if relevance.score(*fields) >= least * _IN_SENTENCE:
+            score = relevance.score((fold(_edited(edit)), 1), *fields)
+            gain = _gain(edit, scales.weigh(edit).value, hints)
             found.append(
-                Bearing(
-                    edit, score, score * relevance.closeness(said) * (1 + gain), f"{said}\n{place}"
-                )
+                Bearing(edit, score, score * relevance.closeness(said) * (1 + gain), words)
             )
     found.sort(key=lambda one: (one.score < ENOUGH, -one.rank))
     return [one for one in found if one.rank >= found[0].rank * _SHARE_OF_BEST]
+
+
+def _is_in_another_cell(edit: Edit, relevance: Relevance, words: str) -> bool:
+    """A row's price has not changed when its storage has. `words` are the edit's own."""
+    if not (edit.is_record and edit.old and edit.new):
+        return False
+    columns = fold("\n".join(edit.unit.columns[1:]))
+    asked = [one for one in relevance.telling if one.kind == "price" or one.share_of(columns)]
+    return bool(asked) and not any(term.share_of(words) for term in asked)
+
+
+def _gain(edit: Edit, weight: float, hints: frozenset[str]) -> float:
+    kind = "added" if not edit.old else "removed" if not edit.new else None
+    gain = _MATTERS * min(weight, 2) + _AS_ASKED * (kind in hints)
+    has_scrolled_off = edit.is_whole_item and kind == "removed" and kind not in hints
+    if weight < NEWS / 4 or has_scrolled_off:
+        gain -= _TRIFLE
+    return gain - _NOT_AS_ASKED * _is_not_as_asked(edit, kind, hints)
+
+
+def _is_not_as_asked(edit: Edit, kind: str | None, hints: frozenset[str]) -> bool:
+    """Such as a rise, for "What got cheaper?". It answers only if nothing else does."""
+    if hints & DIRECTIONS:
+        direction = _direction(edit)
+        return direction not in hints and (edit.is_record or direction is not None)
+    return edit.is_record and "change" not in hints and bool(hints & OF_CHANGES) and not kind
+
+
+def _direction(edit: Edit) -> str | None:
+    """Of the first number that differs."""
+    was, now = (map(float, re.findall(r"\d+(?:\.\d+)?", fold(one))) for one in (edit.old, edit.new))
+    pairs = zip(was, now, strict=False)
+    return next(("rise" if new > old else "fall" for old, new in pairs if old != new), None)
+
+
+def removals(change: Change, t: Translator) -> list[str]:
+    """What it took away."""
+    if page_notice(change.notices):
+        return brief_of(change, t) if "page_gone" in change.notices else []
+    edits = find_edits(list(enumerate(change.units))[:_MOST_READ], t)
+    return [_as_in_a_brief(edit, _ROOM, t) for edit in edits if not edit.new]
 
 
 def quotation(edit: Edit, relevance: Relevance, t: Translator) -> str:
@@ -180,7 +226,7 @@ def _edited(edit: Edit) -> str:
 def _place(edit: Edit) -> str:
     unit = edit.unit
     place = (*unit.sections[-1:], unit.heading, unit.lead_in, unit.title, unit.moved_from)
-    return "\n".join(filter(None, [*place, edit.subject, edit.label]))
+    return "\n".join(filter(None, [*place, *unit.columns[:1], edit.subject, edit.label]))
 
 
 def _written(change: Change, position: int) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from monitor.domain.evidence import Evidence
 from monitor.domain.summary import IMPORTANCES
 from monitor.history.archive import versions_at, why_missing
 from monitor.history.matches import labels_of
+from monitor.history.period import ALWAYS
 from monitor.history.search import snapshot_text
 from monitor.research.excerpts import excerpt
 from monitor.research.inquiry import Inquiry
@@ -19,11 +21,13 @@ from monitor.research.quotations import (
     brief_of,
     change_evidence,
     edits_on,
+    page_label,
     quotation,
     relevance_of,
+    removals,
 )
 from monitor.research.relevance import ENOUGH, Relevance
-from monitor.research.subject import Term
+from monitor.research.subject import OF_CHANGES, Term
 from monitor.runtime.runtime import Runtime
 from monitor.store import inbox
 from monitor.store.changes import Change
@@ -67,37 +71,66 @@ def recall(
     runtime: Runtime, inquiry: Inquiry, t: Translator, *, count: int, lines: int
 ) -> Recalled:
     """At most `count` pieces, of `lines` quotations each."""
-    recalled, wants = Recalled(), inquiry.wants
-    if inquiry.pages is not None and not inquiry.pages:
+    recalled, subject = Recalled(), inquiry.subject
+    has_no_words = not (subject.terms or subject.hints or inquiry.pages or inquiry.period != ALWAYS)
+    if inquiry.pages == {} or has_no_words:
         return recalled
-    if not inquiry.subject.terms and (wants != "text" or _is_too_wide(runtime, inquiry)):
+    if _is_for_all_changes(runtime, inquiry):
         changes, recalled.total = _overview(runtime, inquiry, count)
         recalled.evidence = [change_evidence(one, brief_of(one, t)[:lines], t) for one in changes]
         return recalled
-    changed = (
-        [] if wants == "text" and not inquiry.period.since else _changes(runtime, inquiry, t, lines)
-    )
-    pages = [] if wants == "changes" else _pages(runtime, inquiry, t, recalled.gaps, _PAGES_READ)
-    said = [one for page in pages if (one := _said(inquiry, page, t, lines))]
-    # Unless it asks what holds, a question is more likely about what is new.
-    hints = inquiry.subject.hints
-    groups = [[*changed, *said]] if "state" in hints and "anew" not in hints else [changed, said]
-    found = [
-        one for own in ([said, changed] if wants == "text" else groups) for one in _ranked(own)
-    ]
-    answers = [one for one in found if one.is_sure]
-    recalled.lacking = [
-        term.typed
-        for one in answers[:1]
-        for term in one.lacking
-        if term.kind != "light" and not term.pairs
-    ]
-    best = max((one.score for one in answers[:1]), default=math.inf)
+    found = _found(runtime, inquiry, t, recalled.gaps, lines)
+    best = next((one for one in found if one.is_sure), None)
     for one in found:
-        is_answer = one.is_sure and one.score >= best * _SHARE_OF_BEST
+        is_answer = best and one.is_sure and one.score >= best.score * _SHARE_OF_BEST
         (recalled.evidence if is_answer else recalled.unsure).append(one.evidence)
-    recalled.evidence, recalled.unsure = recalled.evidence[:count], recalled.unsure[:count]
+    del recalled.evidence[count:], recalled.unsure[count:]
+    if best:
+        recalled.lacking = [term.typed for term in best.lacking if _is_worth_naming(term)]
     return recalled
+
+
+def _is_for_all_changes(runtime: Runtime, inquiry: Inquiry) -> bool:
+    if inquiry.subject.terms or "removed" in inquiry.subject.hints:
+        return False
+    # In "What does it say?", "it" cannot be any of many pages.
+    return inquiry.wants != "text" or len(inquiry.pages or runtime.catalog.entries) > _PAGES_READ
+
+
+def _is_complete(found: _Found) -> bool:
+    return all(term.kind == "light" or term.is_aside for term in found.lacking)
+
+
+def _is_worth_naming(term: Term) -> bool:
+    """Unlisted Chinese may be pieces of several words."""
+    return term.kind != "light" and not term.is_aside and len(term.pairs) <= 1
+
+
+def _found(
+    runtime: Runtime, inquiry: Inquiry, t: Translator, gaps: list[str], lines: int
+) -> list[_Found]:
+    """Edits and passages, in the order in which they answer."""
+    wants, hints, changed, said = inquiry.wants, inquiry.subject.hints, [], []
+    if wants != "text" or inquiry.period.since:
+        changed = _ranked(_changes(runtime, inquiry, t, lines))
+    is_told = inquiry.asks_what_happened and any(one.is_sure for one in changed)
+    if wants != "changes" and not is_told:
+        pages = _pages(runtime, inquiry, t, gaps, _PAGES_READ)
+        found = ((page, _said(inquiry, page, t, lines)) for page in pages)
+        said = _ranked([_named(runtime, page, one, t) for page, one in found if one])
+    if inquiry.asks_what_happened:
+        said = [one._replace(is_sure=one.is_sure and _is_complete(one)) for one in said]
+    if wants == "text":
+        if inquiry.period == ALWAYS and not any(one.is_sure for one in said):
+            # What a page no longer says is in its changes.
+            changed = [
+                one for one in _ranked(_changes(runtime, inquiry, t, lines)) if not one.lacking
+            ]
+        return said + changed
+    if "state" in hints and "anew" not in hints:
+        return _ranked(said + changed, pages_first=True)
+    # Unless it asks what holds, a question is more likely about what is new.
+    return changed + said
 
 
 def pages_about(
@@ -118,12 +151,14 @@ def pages_about(
 def _pages(
     runtime: Runtime, inquiry: Inquiry, t: Translator, gaps: list[str], count: int
 ) -> list[PageText]:
+    """The likeliest first, as they stood at the period's end."""
     scope, moment = Scope(subscriptions=inquiry.scope.subscriptions), inquiry.period.until
     with runtime.database.read() as tx:
-        rows = _candidates(tx, "page_texts", inquiry, scope)
-        pages = sorted(
-            tx.of(PageTexts).by_ids(rows).values(), key=lambda page: -_merit(inquiry, page)
+        pages = list(
+            tx.of(PageTexts).by_ids(_candidates(tx, "page_texts", inquiry, scope)).values()
         )
+        merits = {page: _merit(inquiry, page) for page in pages}
+        pages.sort(key=lambda page: -merits[page])
         ids = [page.subscription_id for page in pages if page.subscription_id]
         if moment is not None:
             # What a page no longer says is in its changes.
@@ -133,13 +168,17 @@ def _pages(
     if moment is None or moment >= runtime.clock.now():
         gone = {state.id for state in states.values() if state.standing in ("gone", "site")}
         return [page for page in pages if page.subscription_id not in gone][:count]
+    # The reader is told of a missing capture only where it might have answered.
+    likeliest = [page.subscription_id for page in pages[:1] if merits[page] >= ENOUGH]
     found: list[PageText] = []
     for version in versions_at(runtime, [states[one] for one in dict.fromkeys(ids)], moment):
-        page = version.page
+        state = version.page
         if version.capture_id is None:
-            gaps += [t.labelled(page.name, why_missing(version, t))] * bool(inquiry.pages)
+            if state.id in likeliest or (inquiry.pages and not state.site_id):
+                name = state.url if state.site_id else state.name
+                gaps.append(t.labelled(name, why_missing(version, t)))
         elif len(found) < count and version.earlier:
-            taken = Baseline(page.id, page.name, page.url, version.earlier.taken_at)
+            taken = Baseline(state.id, state.name, state.url, version.earlier.taken_at)
             found += filter(None, [snapshot_text(runtime, version.capture_id, taken)])
     return found
 
@@ -147,11 +186,6 @@ def _pages(
 def page_evidence(page: PageText, t: Translator) -> Evidence:
     at = page.read_at.astimezone(t.zone)
     return Evidence(page.title, page.url, page.text, at, snapshot_id=page.snapshot_id)
-
-
-def _is_too_wide(runtime: Runtime, inquiry: Inquiry) -> bool:
-    """Whether "it" could be any of many pages."""
-    return len(inquiry.pages or runtime.catalog.entries) > _PAGES_READ
 
 
 def _overview(runtime: Runtime, inquiry: Inquiry, count: int) -> tuple[list[Change], int]:
@@ -174,58 +208,80 @@ def _changes(runtime: Runtime, inquiry: Inquiry, t: Translator, lines: int) -> l
     with runtime.database.read() as tx:
         changes = tx.changes.by_ids(_candidates(tx, "changes", inquiry, inquiry.scope))
         labels = {one.id: fold(" ".join(labels_of(one.source))) for one in changes}
-        promise = {one.id: best_unit(subject, one, labels[one.id]) for one in changes}
-        promise |= {
-            one.id: promise[one.id] + 1 for one in changes if one.subscription_id in inquiry.owned
-        }
-        changes.sort(key=lambda one: (promise[one.id] // _ALIKE, one.at), reverse=True)
+
+        def promise(change: Change) -> tuple[float, datetime]:
+            is_owned = change.subscription_id in inquiry.owned
+            return (best_unit(subject, change, labels[change.id]) + is_owned) // _ALIKE, change.at
+
+        changes.sort(key=promise, reverse=True)
         del changes[_CHANGES_READ:]
         pages = {one.subscription_id for one in changes}
         texts = {one: page.text for one in pages if (page := tx.of(PageTexts).of_subscription(one))}
-    found = []
-    for change in changes:
-        relevance = relevance_of(
-            subject, change, labels[change.id], texts.get(change.subscription_id, "")
-        )
-        edits = edits_on(relevance, change, subject.hints, t, _WORTH_READING)
-        is_meant = relevance.is_of_the_whole_page or (
-            inquiry.pages is not None and subject.is_vague
-        )
-        if edits and (edits[0].score >= ENOUGH or not is_meant):
-            told = dict.fromkeys(quotation(one.edit, relevance, t) for one in edits[:lines])
-            lacking = relevance.lacking("\n".join(one.words for one in edits[:lines]))
-            evidence = change_evidence(change, list(told), t)
-            found.append(_Found(edits[0].rank, edits[0].score >= ENOUGH, evidence, lacking))
-        elif is_meant or inquiry.pages:
-            evidence = change_evidence(change, brief_of(change, t)[:lines], t)
-            found.append(_Found(_BY_LABEL * is_meant, is_meant, evidence))
-    return found
+    found = (
+        _edited(inquiry, one, labels[one.id], texts.get(one.subscription_id, ""), t, lines)
+        for one in changes
+    )
+    return list(filter(None, found))
+
+
+def _edited(
+    inquiry: Inquiry, change: Change, label: str, page: str, t: Translator, lines: int
+) -> _Found | None:
+    """Its edits on the subject, or else its brief."""
+    subject = inquiry.subject
+    relevance = relevance_of(subject, change, label, page)
+    edits = edits_on(relevance, change, subject.hints, t, _WORTH_READING)[:lines]
+    # The question asks for any change of this page.
+    is_meant = relevance.is_of_the_whole_page or not subject.terms
+    is_meant |= inquiry.pages is not None and subject.is_vague
+    if edits and (edits[0].score >= ENOUGH or not is_meant):
+        told = dict.fromkeys(quotation(one.edit, relevance, t) for one in edits)
+        lacking = relevance.lacking("\n".join(one.words for one in edits))
+        evidence = change_evidence(change, list(told), t)
+        return _Found(edits[0].rank, edits[0].score >= ENOUGH, evidence, lacking)
+    if not (is_meant or inquiry.pages):
+        return None
+    is_for_removals = is_meant and subject.hints & OF_CHANGES == {"removed"}
+    brief = removals(change, t) if is_for_removals else brief_of(change, t)
+    evidence = change_evidence(change, brief[:lines], t)
+    return _Found(_BY_LABEL * is_meant, is_meant, evidence) if brief else None
 
 
 def _said(inquiry: Inquiry, page: PageText, t: Translator, lines: int) -> _Found | None:
     """What it says on the subject, or else how it begins."""
     relevance = Relevance(inquiry.subject, fold(page.title), fold(page.text))
     found = passages_on(relevance, page.text, _WORTH_READING)[:lines]
-    score, rank = found[0][1:] if found else (float(not inquiry.subject.terms),) * 2
-    opening = islice(passages(page.text), lines * bool(inquiry.pages or score))
-    shown = [one.passage for one in found] or opening
+    if found:
+        score, rank, shown = found[0].score, found[0].rank, [one.passage for one in found]
+    elif inquiry.pages or not inquiry.subject.terms:
+        score = rank = 0 if inquiry.subject.terms else 1
+        shown = list(islice(passages(page.text), lines))
+    else:
+        return None
     text = "\n".join(clip(one.told(relevance), _LONGEST_LINE) for one in shown)
     evidence, lacking = replace(page_evidence(page, t), text=text), relevance.lacking(fold(text))
     return _Found(rank, score >= ENOUGH, evidence, lacking) if text else None
 
 
-def _ranked(found: list[_Found]) -> list[_Found]:
-    """Of those that answer about as well, changes come first, and then the newest."""
+def _named(runtime: Runtime, page: PageText, found: _Found, t: Translator) -> _Found:
+    with runtime.database.read() as tx:
+        states = tx.subscriptions.by_ids([page.subscription_id] if page.subscription_id else [])
+    if not states:
+        return found
+    name = page_label(states[0].name, page.title, is_of_a_site=bool(states[0].site_id))
+    if states[0].name not in runtime.catalog.entries:
+        name += t.gettext(" (no longer watched)")
+    return found._replace(evidence=replace(found.evidence, name=name))
+
+
+def _ranked(found: list[_Found], *, pages_first: bool = False) -> list[_Found]:
+    """Of those that answer about as well, the newest come first."""
     best = max((one.score for one in found), default=0)
 
-    def rank(one: _Found) -> tuple[bool, int, bool, float]:
-        at = one.evidence.at
-        return (
-            not one.is_sure,
-            int((best - one.score) / _ALIKE),
-            one.evidence.change_id is None,
-            -at.timestamp() if at else 0,
-        )
+    def rank(one: _Found) -> tuple[bool, int, float]:
+        at, is_page = one.evidence.at, one.evidence.change_id is None
+        behind = best - one.score - _ALIKE * (pages_first and is_page)
+        return not one.is_sure, math.floor(behind / _ALIKE), -at.timestamp() if at else 0
 
     return sorted(found, key=rank)
 

@@ -6,6 +6,7 @@ The numbers were set by reading answers over real histories. Only their rough si
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -80,34 +81,36 @@ class Relevance:
 
     def closeness(self, folded: str) -> float:
         """A factor for a score: words that stand together are likelier to be meant together."""
-        places = sorted(
-            (at, n) for n, one in enumerate(self._weighed) for at in one.term.places_in(folded)
-        )
-        found, latest, spread = (
-            {n for _, n in places},
-            dict[int, int](),
-            0.0 if not places else math.inf,
-        )
-        for at, n in places:
-            latest[n] = at
-            if len(latest) == len(found):
-                spread = min(spread, at - min(latest.values()))
-        # In bytes, since a Chinese character says as much as three letters.
-        spread *= len(folded.encode(errors="replace")) / (len(folded) or 1)
+        places = [found for one in self._weighed if (found := one.term.places_in(folded))]
         lacking = len(self.lacking(folded))
-        gaps = len(found) + lacking - 1
-        return (
-            math.pow(max((spread + _FAR * lacking) / gaps / _NEAR, 1), -_FALLING) if gaps > 0 else 1
-        )
+        gaps = len(places) + lacking - 1
+        if gaps < 1:
+            return 1
+        # In bytes, since a Chinese character says as much as three letters.
+        spread = _least_spread(places) * len(folded.encode(errors="replace")) / (len(folded) or 1)
+        return math.pow(max((spread + _FAR * lacking) / gaps / _NEAR, 1), -_FALLING)
+
+
+def _least_spread(places: list[list[int]]) -> int:
+    """The length of the shortest stretch that has one place of each list."""
+    latest, spreads = dict[int, int](), []
+    for at, number in sorted((at, number) for number, own in enumerate(places) for at in own):
+        latest[number] = at
+        if len(latest) == len(places):
+            spreads.append(at - min(latest.values()))
+    return min(spreads, default=0)
 
 
 def _weighed(subject: Subject, label: str, text: str, is_listing: bool) -> Iterator[_Weighed]:
     heavy, lines = [term for term in subject.terms if term.kind != "light"], text.splitlines()
     is_chinese = len(re.findall(HAN, text[:_SAMPLE])) > len(text[:_SAMPLE]) // 20
-    for term in subject.terms:
+    rows = [term for term in heavy if not _is_in_label(term, label) and term.names_a_row(text)]
+    for term in _as_required(rows, lines):
+        # The other rows are about other things.
+        yield _Weighed(term, term.weight, 0)
+    for term in (term for term in subject.terms if term not in rows):
         # A front page may be full of one name, and not be its own.
-        is_own = term.owns(text) and not (is_listing and heavy == [term])
-        if is_own or term.share_of(label) >= OTHER_WORD:
+        if _is_in_label(term, label) or (term.owns(text) and not (is_listing and heavy == [term])):
             # In Acme's own terms, "Acme" finds nothing in particular.
             yield _Weighed(term, _OF_THE_PAGE, _IN_LABEL)
             continue
@@ -124,3 +127,16 @@ def _weighed(subject: Subject, label: str, text: str, is_listing: bool) -> Itera
             # It has no translation, so it cannot be expected on a page in another language.
             weight *= _OTHER_SCRIPT
         yield _Weighed(term, weight, _ELSEWHERE * (share > 0.5 and not is_listing))
+
+
+def _is_in_label(term: Term, label: str) -> bool:
+    """Not all that a pricing page says is a price."""
+    return term.names(label) > 0 if term.kind == "price" else term.share_of(label) >= OTHER_WORD
+
+
+def _as_required(rows: list[Term], lines: list[str]) -> list[Term]:
+    """Where the terms name different rows, as in "Pro and Team prices", any of them will do."""
+    if not rows[1:] or any(all(term.share_of(line) == 1 for term in rows) for line in lines):
+        return [replace(term, is_required=True) for term in rows]
+    spellings = tuple(term.spellings[0] for term in rows)
+    return [Term(" / ".join(term.typed for term in rows), spellings, is_required=True)]

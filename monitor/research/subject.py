@@ -7,27 +7,51 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from monitor.content.page import SEPARATOR
 from monitor.research.vocabulary import HAN, TOKEN, Kind, index_terms_for, pattern_for, vocabulary
 from monitor.text.terms import fold
 
 OF_CHANGES = frozenset({"change", "added", "removed"})
 """The hints that a question is about changes."""
+DIRECTIONS = frozenset({"rise", "fall"})
 OTHER_WORD = 0.92
 """The share of a term that another word for it has."""
 
-_LIGHT, _NAME = 0.3, 1.4
+_ASIDE, _LIGHT, _NAME = 0.15, 0.3, 1.4
 _MOST_TERMS, _LONGEST_PHRASE, _LONGEST_CHINESE_NAME = 12, 8, 5
+_LONGEST_ROW_NAME = 24
 # A page that opens with a name, and goes on using it, is that name's.
 _OPENING, _OFTEN = 1500, 4
 _OWNS = re.compile(r"['’]s\b| *(?:的|有没有|是否|是不是|最近)")
+_PRICED = re.compile("的?(?:[涨降]价|价[格钱]|多少钱)")
 _MONEY = r"[$€£¥₹₩] ?\d|\d ?[€元]|\b(?:usd|eur|gbp|cny|rmb)\b"
-# "What is the fee?" asks what holds. "Did the fee rise?" asks what happened.
+_CLAUSE = re.compile(r"(?:[^,;.!?。]|[,.](?=\d))+?(?:[,;.!?。](?!\d)|(?= whether )|$)")
 _FORMS = {
-    "state": r"\b(?:what|who|which|how (?:much|many|long|old))\b(?:(?!\b(?:did|has|have)\b).)*"
-    r"(?:\b(?:is|are|was|were|does|do|can)\b|['’]s\b)|是(?:多少|什么|谁|哪)|多少|多久",
-    "anew": r"\b(?:now|any ?more|still)\b|现在|还[能会]",
-    "event": r"\b(?:did|has|have|when|any|anything|anyone|been)\b"
-    r"|有没有|时候|何时|哪天|最近|[了过]",
+    # "What is the fee?" asks what holds.
+    "state": (
+        r"\b(?:what|who|which|how (?:much|many|long|old))\b(?:(?!\b(?:did|has|have)\b).)*"
+        r"(?:\b(?:is|are|was|were|does|do|can)\b|['’]s\b)",
+        r"^(?:is|are|was|were)\b(?! there| any)",
+        r"^(?:does|do|(?:when|where) (?:is|are|does|do))\b",
+        r"\bdid\b.* cost\b",
+        "是(?:多少|什么|谁|哪)|多少|多久",
+    ),
+    "anew": (r"\b(?:now|any ?more|still)\b", "现在|还[能会]"),
+    # "Did the fee rise?" asks what happened.
+    "event": (
+        r"\b(?:did|has|have|got|went|when|any|anything|anyone|been)\b",
+        "有没有|时候|何时|哪天|最近|[了过]",
+    ),
+    "rise": (
+        r"\b(?:raised?|risen?|rose|increase[sd]?|hike[sd]?|dearer|pricier|more expensive)\b",
+        r"\b(?:go|gone|went) up\b",
+        "涨|提高|上调|[变更]贵|贵了",
+    ),
+    "fall": (
+        r"\b(?:lowered|fall|fallen|fell|decrease[sd]?|reduced?|shorten(?:ed)?|cheaper)\b",
+        r"\b(?:less expensive|(?:go|gone|went|come|came) down)\b",
+        "降[价低了]|下[降调]|便宜了|[变更]便宜",
+    ),
 }
 
 
@@ -47,6 +71,8 @@ class Term:
     """As in "about Acme", which does not ask for Acme's own pages."""
     is_label: bool = False
     """As in "the sports page"."""
+    is_aside: bool = False
+    """It stands in what is said around the question, as in "My boss wonders, …"."""
     pairs: tuple[str, ...] = ()
     """For Chinese that is in no list: its pairs of characters, since its words are unknown."""
 
@@ -54,7 +80,9 @@ class Term:
     def weight(self) -> float:
         if self.kind == "light":
             return _LIGHT
-        if self.pairs:
+        if self.is_aside:
+            return _ASIDE
+        if self.pairs and self.typed[1:]:
             return min(0.4 + len(self.typed) / 5, 1.6)
         return _NAME if self.is_required else 1
 
@@ -88,6 +116,14 @@ class Term:
         """How often it stands there as typed. Names are spaced in many ways: OpenAI, open-ai."""
         return folded.count(self.typed) if self.pairs else len(self._name.findall(folded))
 
+    def names_a_row(self, folded: str) -> bool:
+        """Whether it is all or much of the first cell of a row, as a plan or a product is."""
+        if self.kind != "word" or self.is_aside:
+            return False
+        cells = (line.partition(SEPARATOR)[0] for line in folded.splitlines() if SEPARATOR in line)
+        names = (cell.rpartition(": ")[2].removeprefix("- ") for cell in cells)
+        return any(len(name) <= _LONGEST_ROW_NAME and self.share_of(name) == 1 for name in names)
+
     def owns(self, folded: str) -> bool:
         """Whether this is the text of its own page."""
         return self.is_name and self.names(folded[:_OPENING]) > 0 and self.names(folded) >= _OFTEN
@@ -95,7 +131,7 @@ class Term:
     @cached_property
     def _name(self) -> re.Pattern[str]:
         spaced = r"[ ._-]?".join(map(re.escape, self.spellings[0]))
-        return re.compile(rf"(?<![a-z]){spaced}s?(?![a-z])")
+        return re.compile(rf"(?<![a-z]){spaced}s?(?![a-z])(?!(?<=\d)\d)")
 
     @cached_property
     def _as_typed(self) -> re.Pattern[str]:
@@ -129,25 +165,44 @@ class _Piece(NamedTuple):
 
 def subject_in(question: str) -> Subject:
     text = unicodedata.normalize("NFKC", question)
-    hints = {name for name, form in _FORMS.items() if re.search(form, fold(text))}
+    hints = {name for name, forms in _FORMS.items() if re.search("|".join(forms), fold(text))}
     terms: dict[tuple[str, ...], Term] = {}
     before: _Piece | None = None
     for piece in _pieces(text):
-        if term := piece.term:
-            lists = before.lists if before else frozenset()
-            is_word = term.kind == "word" and not term.typed[0].isdecimal()
-            is_sure = is_word and _is_a_name(piece, term, before, text)
-            is_sure |= is_word and not (terms or term.pairs) and "before_a_name" in lists
-            is_name, is_mentioned = is_sure or (is_word and not terms), "before_a_mention" in lists
-            term = replace(term, is_name=is_name, is_required=is_sure, is_mentioned=is_mentioned)
+        if piece.term:
+            term = _in_its_place(piece, piece.term, before, text, is_first=not terms)
             terms.setdefault(term.spellings, term)
         else:
             hints |= piece.lists
             if before and before.term and "after_a_label" in piece.lists:
                 terms[before.term.spellings] = replace(terms[before.term.spellings], is_label=True)
         before = piece
-    kept = sorted(terms.values(), key=lambda term: (not term.is_name, -term.weight))[:_MOST_TERMS]
-    return Subject(tuple(term for term in terms.values() if term in kept), frozenset(hints))
+    found = _with_asides(list(terms.values()), text)
+    kept = sorted(found, key=lambda term: (not term.is_name, -term.weight))[:_MOST_TERMS]
+    return Subject(tuple(term for term in found if term in kept), frozenset(hints))
+
+
+def _in_its_place(
+    piece: _Piece, term: Term, before: _Piece | None, text: str, *, is_first: bool
+) -> Term:
+    """With what the words around it tell of it."""
+    lists = before.lists if before else frozenset()
+    term = replace(term, is_mentioned="before_a_mention" in lists)
+    if term.kind != "word" or term.typed[0].isdecimal():
+        return term
+    follows_a_verb = is_first and not term.pairs and "before_a_name" in lists
+    is_sure = follows_a_verb or _is_a_name(piece, term, before, text)
+    return replace(term, is_name=is_sure or is_first, is_required=is_sure)
+
+
+def _with_asides(terms: list[Term], text: str) -> list[Term]:
+    """If the clause that asks has an unlisted word of its own, those around it count for little."""
+    clauses = _CLAUSE.findall(text)
+    asking = "".join([one for one in clauses if one.endswith("?")] or clauses[-1:])
+    unlisted = [term for term in terms if term.kind == "word" and not term.is_required]
+    if not any(term.typed in asking for term in unlisted):
+        return terms
+    return [replace(t, is_aside=t in unlisted and t.typed not in asking) for t in terms]
 
 
 def _is_a_name(piece: _Piece, term: Term, before: _Piece | None, text: str) -> bool:
@@ -190,7 +245,7 @@ def _listed(words: list[str], at: int, before: frozenset[str]) -> tuple[int, _Pi
     known = vocabulary()
     for length in range(min(_LONGEST_PHRASE, len(words) - at), 0, -1):
         phrase = tuple(words[at : at + length])
-        lists, entry = known.lists.get(phrase, frozenset()), known.entry(phrase)
+        lists, entry = known.lists_of(phrase), known.entry(phrase)
         # "Can they change the fee?" is about what they may do.
         is_deed = entry and "before_a_deed" in before and lists & OF_CHANGES
         if not is_deed and any(not name.startswith(("light", "before_")) for name in lists):
@@ -210,7 +265,7 @@ def _unlisted(tokens: list[re.Match[str]], words: list[str], first: int) -> int:
         is_next = tokens[at].start() - tokens[first].start() == at - first
         if not (is_next and re.match(HAN, words[at])):
             break
-        if words[at] in known.breaks or _listed(words, at, frozenset())[0]:
+        if words[at] in known.breaks or _begins_a_listed_word(words, at, is_within=bool(length)):
             break
         if words[at] not in known.particles or (length and words[at + 1 : at + 2] == ["的"]):
             length = at - first + 1
@@ -219,8 +274,20 @@ def _unlisted(tokens: list[re.Match[str]], words: list[str], first: int) -> int:
     return length
 
 
+def _begins_a_listed_word(words: list[str], at: int, *, is_within: bool) -> bool:
+    """A single listed character between unlisted ones is part of their word, as in 高新区."""
+    length, following = _listed(words, at, frozenset())[0], "".join(words[at + 1 : at + 2])
+    if length != 1 or not is_within or not re.match(HAN, following):
+        return bool(length)
+    known = vocabulary()
+    return following in known.breaks + known.particles or _listed(words, at + 1, frozenset())[0] > 0
+
+
 def _chinese(text: str, start: int, end: int) -> Term:
     """Its neighbours may be a part of its first and last word."""
     own, around = text[start:end], text[max(start - 1, 0) : end + 1]
+    if not own[1:] and _PRICED.match(text, end):
+        return Term(own, (own,), pairs=(own,))
     pairs = tuple(re.findall(f"(?=({HAN}{{2}}))", around)) or (own,)
+    # One character by itself is most often a piece of grammar.
     return Term(own, (own,), "word" if own[1:] else "light", pairs=pairs)

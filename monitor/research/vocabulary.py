@@ -37,6 +37,11 @@ class Vocabulary(NamedTuple):
     particles: str
     breaks: str
 
+    def lists_of(self, phrase: Phrase) -> frozenset[str]:
+        """A word that counts for little does so in the plural too."""
+        singular = self.lists.get((*phrase[:-1], phrase[-1].removesuffix("s")), frozenset())
+        return self.lists.get(phrase) or singular & {"light"}
+
     def entry(self, phrase: Phrase) -> Entry | None:
         return self.pages.get(phrase) or self.subjects.get(_roots(phrase))
 
@@ -65,7 +70,7 @@ def pattern_for(spelling: str) -> str:
     tokens = _tokens(spelling)
     pattern = (r"[\W_]{0,3}" if spelling.isascii() else r"\s?").join(map(_forms, tokens))
     if spelling[0].isdecimal():
-        return rf"(?<![\d.]){pattern}(?!\.?\d)"
+        return rf"(?<![\d.]){pattern}(?:\.0+)*(?!\.?\d)"
     return pattern if re.match(HAN, spelling) else f"(?<![a-z]){pattern}(?![a-z])"
 
 
@@ -80,8 +85,9 @@ def index_terms_for(spelling: str) -> list[str]:
 
 def _enter(table: dict[Phrase, Entry], kind: Kind, lines: str) -> None:
     for line in lines.splitlines():
-        alike = tuple(map(str.strip, line.split(",")))
-        for phrase in map(_tokens, alike):
+        asked, _, only_found = line.partition(">")
+        alike = tuple(filter(None, map(str.strip, f"{asked},{only_found}".split(","))))
+        for phrase in map(_tokens, asked.split(",")):
             key = phrase if kind == "page" else _roots(phrase)
             earlier = table.get(key, Entry(kind, ()))
             table[key] = Entry(earlier.kind, (*earlier.alike, *alike))

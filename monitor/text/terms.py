@@ -6,7 +6,6 @@ Terms are stored: a new recipe for `index_terms` needs a migration that queues e
 import re
 import unicodedata
 from functools import lru_cache
-from typing import Literal
 
 from monitor.text.sentences import UNSPACED
 
@@ -32,20 +31,6 @@ _FILLER = re.compile(
     r"|new|now|recent|recently|today|yesterday|(?:this|last|past) (?:week|month|quarter|year))\b"
     r"|什么时候|为什么|是什么|有没有|怎么样|什么|哪些|哪个|哪里|多少|如何|怎么|是否|何时|请问"
     r"|最近|今天|昨天|现在|本周|这周|上周|本月|变化|变动|发生|[的了吗呢吧是]|(?<![a-z])有(?=什么|哪)"
-)
-
-# Kinds of change, which the changed text seldom names: "$199" does not say "price".
-_ANY_CHANGE = re.compile(
-    r"\b(?:summar(?:y|i[sz]e)|list|updat(?:es?|ed)|news|pages?|(?:web)?sites?|subscriptions?"
-    r"|monitored|watched|different|added|removed|days?)\b"
-    r"|总结|更新|动态|消息|网页|页面|网站|订阅|内容|一下|变成|改变|调整|[变有新都]"
-)
-_PRICE_CHANGE = re.compile(
-    r"\b(?:pric(?:es?|ing)|costs?|fees?|cheaper|dearer|expensive)\b|价格|价钱|费用|[涨降调]价|便宜"
-)
-_DIRECTION = re.compile(
-    r"\b(?:go|gone|went|get|got|more|up|down|rise|rose|fall|fell|drop(?:ped)?|(?:in|de)creased?)\b"
-    r"|[上下]?[涨降]"
 )
 
 
@@ -83,15 +68,6 @@ def subject_terms(question: str) -> list[str]:
     """What a question is about. A Chinese character left by itself says too little, if more do."""
     terms = query_terms(_FILLER.sub(" ", fold(question)))
     return [term for term in terms if len(term) > 1 or term.isascii()] or terms
-
-
-def broad_subject(question: str) -> Literal["anything", "prices"] | None:
-    """The kind of change that a question asks for, if it names nothing more particular."""
-    rest = _ANY_CHANGE.sub(" ", _FILLER.sub(" ", fold(question)))
-    rest, prices = _PRICE_CHANGE.subn(" ", rest)
-    if _RUN.search(_DIRECTION.sub(" ", rest) if prices else rest):
-        return None
-    return "prices" if prices else "anything"
 
 
 def content_terms(text: str) -> set[str]:

@@ -27,6 +27,7 @@ PERIODS = {
     "25 Dec 2025": ["on 25 December"],
     "20 Nov 2026 to 2 Dec 2026": ["from Nov 20 to Dec 2", "11月20日至12月2日"],
     "1 Jul 2026 to 30 Sep 2026": ["in Q3", "last quarter", "第三季度"],
+    "1 Nov 2026 to 17 Dec 2026": ["than in November", "比上个月"],
     "Until 30 Sep 2026": ["before October", "10月之前"],
     "1 Nov 2026 to 16 Dec 2026": ["since last month, until yesterday"],
 }
@@ -58,6 +59,9 @@ def test_what_a_page_says_is_no_period():
         "截止日期改到3月15日",
         "1号公路每周一次",
         "目前天气",
+        "What changes in 2027?",
+        "2026年度认定",
+        "overnight parking",
     ]:
         period, rest = take_period(question, THURSDAY)
         assert (period.since, period.until, rest) == (None, None, question)

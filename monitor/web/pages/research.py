@@ -1,7 +1,6 @@
 """Ask, facts, discover and investigate, shown as they go and kept for coming back to."""
 
 import json
-import re
 from collections.abc import AsyncIterator, Callable, Generator
 from contextlib import closing
 from functools import partial
@@ -171,7 +170,21 @@ def _answer(result: dict[str, Any]) -> Markup:
     if result["method"] != "extract":
         # Sentences with an address that the evidence lacks have been left out already.
         return Markup(as_html(answer, list(filter(host_of, find_urls(answer))), cited))
-    text = Markup.escape(answer)
-    marks = "|".join(map(str, cited)) or "(?!)"
-    linked = re.sub(rf"\[({marks})\]", r'<a href="#source-\1">[\1]</a>', text)
-    return Markup(f'<p class="literal">{linked}</p>')
+    references = {str(one["index"]): one for one in result["references"]}
+    return Markup().join(_paragraph(one, references) for one in answer.split("\n\n"))
+
+
+def _paragraph(text: str, references: dict[str, dict[str, Any]]) -> Markup:
+    """Of an answer that is made of quotations. Their heading leads to the change or the capture."""
+    head, *lines = text.split("\n- ")
+    name, _, number = head.removesuffix("]").rpartition(" [")
+    if not (source := references.get(number)):
+        return Markup('<p class="literal">{}</p>').format(text)
+    if source["change_id"]:
+        name = Markup('<a href="/changes/{}">{}</a>').format(source["change_id"], name)
+    elif source["snapshot_id"]:
+        name = Markup('<a href="/snapshots/{}">{}</a>').format(source["snapshot_id"], name)
+    return Markup(
+        '<section class="quoted"><p>{0} <a href="#source-{1}">[{1}]</a></p>'
+        "<blockquote>{2}</blockquote></section>"
+    ).format(name, number, Markup().join(Markup("<p>{}</p>").format(line) for line in lines))
