@@ -210,5 +210,6 @@ def test_errors_and_research_speak_the_readers_language(visit, sqlite_installati
     assert "The page is empty." in reader.get("/api/v1/subscriptions").text
     assert "没有编号为 99 的变化。" in reader.get("/changes/99").text
     answer = reader.send_form("/research", q="What does a night cost?").text
-    assert "以下摘自原文" in answer
-    assert "修改：A night costs $20. → A night costs $21." in answer
+    assert "摘自原文" in answer
+    assert '<a href="/changes/1">quay，' in answer and '<a href="/snapshots/2">quay，' in answer
+    assert "<blockquote><p>A night costs $20. → A night costs $21.</p>" in answer
