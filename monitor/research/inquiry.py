@@ -26,7 +26,7 @@ _BEFORE_A_PAGE = r"\b(?:on|in|to|at|did|does|has) |\b(?:on|in) the |^"
 # What "anything but prices" names is not what it asks for.
 _EXCEPTED = re.compile(
     r"(?i)\b(?:(?:other than|besides|except(?: for)?|apart from|aside from|anything but)"
-    r" (?:the )?[\w-]+)|除了[^，,]{1,12}?(?:[以之]?外|[，,]|(?=还))"
+    r" (?:the )?([\w-]+))|除了([^，,]{1,12}?)(?:[以之]?外|[，,]|(?=还))"
 )
 _ALSO_SUBJECTS = ("terms", "条款")
 
@@ -108,12 +108,28 @@ def inquire(
     update_index(runtime)
     with runtime.database.read() as tx:
         states = only or tx.subscriptions.all(removed_too=True)
-        tagged, rest = _tagged(runtime, states, _EXCEPTED.sub(" ", rest))
-        linked, rest = _linked(tagged or states, rest)
-        spelled, rest = _spelled_out(tagged or states, rest)
-        meant = [*linked, *spelled] or tagged or only
-        inquiry = Inquiry(subject_in(rest), period)
-        return _of_pages(tx, inquiry, meant or states, is_narrowed=bool(meant))
+        inquiry = _read(runtime, tx, _EXCEPTED.sub(" ", rest), period, states, bool(only))
+        excepted = (found[1] or found[2] for found in _EXCEPTED.finditer(rest))
+        others = [_read(runtime, tx, name, period, states, False).pages for name in excepted]
+    if left_out := {page for pages in others for page in pages or ()}:
+        pages = {one.id: one.name for one in states} if inquiry.pages is None else inquiry.pages
+        return replace(inquiry, pages={one: pages[one] for one in pages if one not in left_out})
+    return inquiry
+
+
+def _read(
+    runtime: Runtime,
+    tx: Transaction,
+    question: str,
+    period: Period,
+    states: Sequence[SubscriptionState],
+    are_chosen: bool,
+) -> Inquiry:
+    tagged, rest = _tagged(runtime, states, question)
+    linked, rest = _linked(tagged or states, rest)
+    spelled, rest = _spelled_out(tagged or states, rest)
+    meant, inquiry = [*linked, *spelled] or tagged, Inquiry(subject_in(rest), period)
+    return _of_pages(tx, inquiry, meant or states, is_narrowed=are_chosen or bool(meant))
 
 
 def period_asked(runtime: Runtime, question: str, since: datetime | None) -> tuple[Period, str]:
