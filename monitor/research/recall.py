@@ -76,6 +76,8 @@ def recall(
     if inquiry.pages == {} or has_no_words:
         return recalled
     if _is_for_all_changes(runtime, inquiry):
+        if inquiry.wants == "text":
+            recalled.gaps.append(t.gettext("To see what a page said, name it in the question."))
         changes, recalled.total = _overview(runtime, inquiry, count)
         recalled.evidence = [change_evidence(one, brief_of(one, t)[:lines], t) for one in changes]
         return recalled
