@@ -124,12 +124,14 @@ def _nothing(inquiry: Inquiry, recalled: Recalled, t: Translator) -> str:
         said = t.gettext("No recorded change answers this.")
     else:
         said = t.gettext("Nothing in the history answers this.")
-    if not (names := list((inquiry.pages or {}).values())):
-        return said
-    if len(names) > _MOST_NAMED:
-        names[_MOST_NAMED:] = ["…"]
-    listed = t.pgettext("in a list", "; ").join(names)
-    return said + "\n" + t.gettext("Searched: {names}", names=listed)
+    lines = [said]
+    if names := list((inquiry.pages or {}).values()):
+        names[_MOST_NAMED:] = ["…"] * bool(names[_MOST_NAMED:])
+        listed = t.pgettext("in a list", "; ").join(names)
+        lines.append(t.gettext("Searched: {names}", names=listed))
+    if inquiry.subject.terms:
+        lines.append(t.gettext("The search goes by words, so a page's own words may find more."))
+    return "\n".join(lines)
 
 
 def unsupported_warning(checked: CheckedAnswer) -> ResearchEvent:

@@ -187,12 +187,15 @@ def _in_its_place(
 ) -> Term:
     """With what the words around it tell of it."""
     lists = before.lists if before else frozenset()
-    term = replace(term, is_mentioned="before_a_mention" in lists)
+    is_owner = piece.is_owner and not term.pairs and not re.search(HAN, text)
+    term = replace(term, is_mentioned="before_a_mention" in lists and not is_owner)
     if term.kind != "word" or term.typed[0].isdecimal():
         return term
     follows_a_verb = is_first and not term.pairs and "before_a_name" in lists
     is_sure = follows_a_verb or _is_a_name(piece, term, before, text)
-    return replace(term, is_name=is_sure or is_first, is_required=is_sure)
+    return replace(
+        term, is_name=is_sure or (is_first and "before_no_name" not in lists), is_required=is_sure
+    )
 
 
 def _with_asides(terms: list[Term], text: str) -> list[Term]:

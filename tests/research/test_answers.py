@@ -116,6 +116,11 @@ def test_a_subject_is_found_in_other_words_and_the_latest_comes_first(runtime):
     assert cited(asked(runtime, "泊位涨价了吗")) == ["港务"]
 
 
+def test_a_name_after_to_or_about_may_still_be_the_pages_owner(runtime):
+    for question in ["Any changes to Globex?", "Did anything happen to Globex's prices?"]:
+        assert cited(asked(runtime, question)) == ["globex"], question
+
+
 def test_a_question_can_leave_pages_out(runtime):
     for question in ["What changed this week, other than Acme?", "除了 Acme，这周还有什么变化？"]:
         assert cited(asked(runtime, question)) == ["港务"], question

@@ -132,7 +132,7 @@ def test_without_a_model_the_history_is_quoted(asking, monitor):
 
 
 def test_without_evidence_the_model_is_not_asked(asking, model, monitor):
-    assert monitor("ask", "Who won the cup?").out == "Nothing in the history answers this.\n"
+    assert monitor("ask", "Who won the cup?").out.startswith("Nothing in the history answers this.")
     assert monitor("ask", "谁赢了比赛？").out.startswith("没有")
     assert not model.calls
 
@@ -140,7 +140,7 @@ def test_without_evidence_the_model_is_not_asked(asking, model, monitor):
 def test_a_model_that_finds_no_answer_is_not_quoted(asking, model, monitor):
     model.default = "**NOTHING.**"
     [result] = monitor("ask", "Did pricing change anything on dogs?", "--json").rows
-    assert result["answer"] == "No recorded change answers this.\nSearched: pricing"
+    assert result["answer"].startswith("No recorded change answers this.\nSearched: pricing\n")
     assert (result["references"], len(model.calls)) == ([], 1)
 
 
