@@ -117,7 +117,10 @@ class Site(BaseHTTPRequestHandler):
             body = json.dumps({"results": self.results})
         elif self.path.startswith("/review"):
             time.sleep(1)
-            body = "<html><h1>RSS readers</h1><h2>Miniflux</h2>" + "<p>It reads feeds.</p>" * 500
+            body = "<html><h1>The best RSS readers</h1>" + "".join(
+                f"<h2>{name}</h2><p>{name} is our pick.</p>" + "<p>It reads feeds.</p>" * 165
+                for name in ("Miniflux", "FreshRSS", "Newsboat")
+            )
         self.send_response(200)
         self.end_headers()
         self.wfile.write(body.encode())
