@@ -14,6 +14,8 @@ from monitor.config.subscription import Subscription
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "config").glob("*.yaml"))
 BLOCK = re.compile(r"^ *```ya?ml\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+# A file of secrets, or a workflow.
+OTHER_FILE = re.compile(r"\A[A-Z_]+:|^jobs:", re.MULTILINE)
 # The first pattern that a variable's name holds decides its value.
 STAND_INS = {
     "DATABASE": "sqlite:///monitor.db",
@@ -31,7 +33,8 @@ def set_stand_ins(text, monkeypatch):
 def examples():
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]:
         for number, block in enumerate(BLOCK.findall(page.read_text("utf-8")), 1):
-            yield pytest.param(textwrap.dedent(block), id=f"{page.name}-{number}")
+            if not OTHER_FILE.search(block):
+                yield pytest.param(textwrap.dedent(block), id=f"{page.name}-{number}")
     for file in [*EXAMPLES, ROOT / "monitor/config/starter.yaml"]:
         text = file.read_text("utf-8")
         yield pytest.param(text, id=file.name)
