@@ -66,6 +66,8 @@ def test_from_an_empty_folder_to_a_change_by_email_and_webhook_and_after_a_resta
             expect(tab.get_by_role("button", name="Log out")).to_be_visible()
             tab.goto(f"{service.url}/deliveries")
             expect(tab.locator(".state.sent")).to_have_count(2)
+            # A page that is still polling would log the service's end as an error.
+            tab.goto("about:blank")
 
         with own.serving("--allow-private") as service:
             tab.context.clear_cookies()
@@ -73,6 +75,7 @@ def test_from_an_empty_folder_to_a_change_by_email_and_webhook_and_after_a_resta
             fill(Password="correct horse")
             press("Log in")
             change_price(service.url, 99, 3)
+            tab.goto("about:blank")
 
     assert not list(own.folder.glob("*.yaml"))
     everything = b"".join(path.read_bytes() for path in own.folder.iterdir())
