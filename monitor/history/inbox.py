@@ -87,6 +87,11 @@ def list_changes(
     return InboxPage(items, cursors[limit - 1] if len(cursors) > limit else None)
 
 
+def count_changes(runtime: Runtime, only: InboxFilter) -> int:
+    """One more than `MOST_COUNTED` stands for any larger number."""
+    return len(_cursors(runtime, only, "newest", None, MOST_COUNTED + 1))
+
+
 def newest_id(runtime: Runtime, only: InboxFilter) -> int | None:
     return next(iter(_cursors(runtime, only, "newest", None, 1)), None)
 

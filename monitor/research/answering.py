@@ -6,6 +6,7 @@ from contextlib import closing
 from datetime import datetime
 
 from monitor.domain.evidence import Evidence
+from monitor.history.inbox import MOST_COUNTED
 from monitor.history.period_words import in_words
 from monitor.llm.errors import ContextOverflowError, CutOffError, ModelError
 from monitor.llm.gateway import Gateway
@@ -14,7 +15,7 @@ from monitor.research.citations import CheckedAnswer
 from monitor.research.events import Events, ResearchEvent, result, warning
 from monitor.research.inquiry import Inquiry
 from monitor.research.model import language_rule, reply_room, streamed, without_echoes
-from monitor.research.recall import MOST_COUNTED, Recalled
+from monitor.research.recall import Recalled
 from monitor.text.sentences import clip, width
 from monitor.text.translation import Translator
 
@@ -49,36 +50,29 @@ def answer(
     """`language` is the one that a model is to write in. `errors` were met in the search."""
     failures, period = list(errors), inquiry.period
     opening = _opening(inquiry, recalled, now, t)
-    # The newest stands nearest the question, where a model heeds it most.
     offered = [*recalled.evidence, *recalled.unsure][:PIECES]
-    dated = sorted(offered, key=lambda piece: -piece.at.timestamp() if piece.at else 0)[::-1]
-    today = (
-        f"Today is {now:%A %Y-%m-%d}.\n{_opening(inquiry, recalled, now, Translator('en', t.zone))}"
-    )
-    checked = CheckedAnswer(dated, f"{question}\n{today}")
-    if dated and gateway is not None:
+    text, method, unsent = "", "model", opening
+    if offered and gateway is not None:
+        # The newest stands nearest the question, where a model heeds it most.
+        dated = sorted(offered, key=lambda piece: -piece.at.timestamp() if piece.at else 0)[::-1]
+        in_english = _opening(inquiry, recalled, now, Translator("en", t.zone))
+        today = f"Today is {now:%A %Y-%m-%d}.\n{in_english}"
+        checked, unsent = CheckedAnswer(dated, f"{question}\n{today}"), ""
         if opening:
             yield ResearchEvent("text", {"text": opening})
         try:
-            yield from _written(
-                gateway, _prompt(question, dated, gateway, today, language), checked
-            )
+            prompt = _prompt(question, dated, gateway, today, language)
+            yield from _written(gateway, prompt, checked)
         except ModelError as error:
             failures.append(str(error))
-    if checked.unsupported:
-        yield unsupported_warning(checked)
-    text, method = without_echoes(checked.text, _RULES).strip(), "model"
-    references = checked.references()
+        if checked.unsupported:
+            yield unsupported_warning(checked)
+        text, references = without_echoes(checked.text, _RULES).strip(), checked.references()
     if not text or _declines(text):
         shown = recalled.evidence[: PIECES if recalled.total else _QUOTED_PIECES]
-        text, method = _nothing(inquiry, recalled, t), "extract"
-        if shown:
-            parts = [*_cautions(inquiry, recalled, t), quoted(list(enumerate(shown, 1)), t)]
-            if len(recalled.evidence) > len(shown):
-                parts.append(t.gettext("More was found. Name a page or a period to see it."))
-            text = "\n\n".join(parts)
+        text, method = _without_a_model(shown, inquiry, recalled, t), "extract"
         references = [piece.reference(number) for number, piece in enumerate(shown, 1)]
-        yield ResearchEvent("text", {"text": text if dated and gateway else opening + text})
+        yield ResearchEvent("text", {"text": unsent + text})
     ends = {"since": period.since, "until": period.until}
     yield result(
         failures,
@@ -101,6 +95,17 @@ def _opening(inquiry: Inquiry, recalled: Recalled, now: datetime, t: Translator)
             lines.append(t.gettext("The latest {n} of {all} changes:", n=shown, all=count))
     lines += recalled.gaps[:_MOST_NAMED]
     return "\n".join(lines) + "\n\n" if lines else ""
+
+
+def _without_a_model(
+    shown: Sequence[Evidence], inquiry: Inquiry, recalled: Recalled, t: Translator
+) -> str:
+    if not shown:
+        return _nothing(inquiry, recalled, t)
+    parts = [*_cautions(inquiry, recalled, t), quoted(list(enumerate(shown, 1)), t)]
+    if len(recalled.evidence) > len(shown):
+        parts.append(t.gettext("More was found. Name a page or a period to see it."))
+    return "\n\n".join(parts)
 
 
 def _cautions(inquiry: Inquiry, recalled: Recalled, t: Translator) -> Iterator[str]:

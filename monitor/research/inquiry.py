@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from monitor.domain.errors import UsageError
+from monitor.history.log import find_subscriptions
 from monitor.history.period import Period
 from monitor.history.period_words import take_period
 from monitor.history.search import update_index
@@ -77,6 +78,14 @@ class Inquiry:
         return self.period != Period() and not self.subject.hints & {"latest", "important"}
 
 
+class Asked(NamedTuple):
+    period: Period
+    words: str
+    """The question, less its period."""
+    only: Sequence[SubscriptionState]
+    """The subscription that was given beside it, if any."""
+
+
 class _Labels(NamedTuple):
     state: SubscriptionState
     chosen: str
@@ -97,14 +106,24 @@ class _Choice:
             self.pages, self.is_narrowed, self.terms = pages, True, [*self.terms, *terms]
 
 
-def inquire(
-    runtime: Runtime,
-    question: str,
-    since: datetime | None = None,
-    only: Sequence[SubscriptionState] = (),
-) -> Inquiry:
-    """`since` and `only` narrow what the question says."""
-    period, rest = period_asked(runtime, question, since)
+def read_question(
+    runtime: Runtime, question: str, since: datetime | None = None, subscription: str | None = None
+) -> Asked:
+    """Raises UsageError. `since` and `subscription` narrow it. A naive time is the reader's."""
+    zone = runtime.settings.zone
+    period, words = take_period(question, runtime.clock.now().astimezone(zone))
+    if since is not None:
+        since = since if since.tzinfo else since.replace(tzinfo=zone)
+        if period.until and period.until < since:
+            raise UsageError("the question names a time before `since`; leave out one of them")
+        period = replace(period, since=max(since, period.since or since))
+    only = find_subscriptions(runtime, [subscription], removed_too=True) if subscription else []
+    return Asked(period, words, only)
+
+
+def inquire(runtime: Runtime, asked: Asked) -> Inquiry:
+    """This may take a while, as it first brings the index up to date."""
+    period, rest, only = asked
     update_index(runtime)
     with runtime.database.read() as tx:
         states = only or tx.subscriptions.all(removed_too=True)
@@ -130,18 +149,6 @@ def _read(
     spelled, rest = _spelled_out(tagged or states, rest)
     meant, inquiry = [*linked, *spelled] or tagged, Inquiry(subject_in(rest), period)
     return _of_pages(tx, inquiry, meant or states, is_narrowed=are_chosen or bool(meant))
-
-
-def period_asked(runtime: Runtime, question: str, since: datetime | None) -> tuple[Period, str]:
-    """The period, and the rest of the question. A naive time is the reader's."""
-    zone = runtime.settings.zone
-    period, rest = take_period(question, runtime.clock.now().astimezone(zone))
-    if since is None:
-        return period, rest
-    since = since if since.tzinfo else since.replace(tzinfo=zone)
-    if period.until and period.until < since:
-        raise UsageError("the question names a time before `since`; leave out one of them")
-    return replace(period, since=max(since, period.since or since)), rest
 
 
 def _tagged(

@@ -6,7 +6,7 @@ Closing the iterator stops the work. Without `trusted`, the caller is not the op
 read, and its URLs may reach only public addresses.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import date, datetime, time
 from functools import partial
@@ -17,7 +17,6 @@ from monitor.domain.errors import ConfigError, FetchError, MonitorError, UsageEr
 from monitor.domain.evidence import Evidence
 from monitor.domain.threads import concurrently
 from monitor.fetch.websearch import WebSearch
-from monitor.history.log import find_subscriptions
 from monitor.history.period import ALWAYS
 from monitor.history.watched import watchers
 from monitor.llm.gateway import Gateway
@@ -26,7 +25,7 @@ from monitor.research.answering import LINES, PIECES, answer
 from monitor.research.discovery import Discovery
 from monitor.research.events import Events, ResearchEvent, progress, warning
 from monitor.research.facts import FactSearch
-from monitor.research.inquiry import Inquiry, inquire, period_asked
+from monitor.research.inquiry import Asked, inquire, read_question
 from monitor.research.investigation import Bounds, Investigation
 from monitor.research.model import language_of
 from monitor.research.recall import pages_about, recall
@@ -60,10 +59,8 @@ def ask(
     if since is not None and not isinstance(since, datetime):
         since = datetime.combine(since, time())
     question, search = checked_query(question), web_search(runtime) if web else None
-    period_asked(runtime, question, since)  # Refuses at once what cannot be answered.
-    only = find_subscriptions(runtime, [subscription], removed_too=True) if subscription else []
-    understood = partial(inquire, runtime, question, since, only)
-    return _ask(runtime, question, understood, search, _translator(runtime, question, reader))
+    asked = read_question(runtime, question, since, subscription)
+    return _ask(runtime, question, asked, search, _translator(runtime, question, reader))
 
 
 def facts(runtime: Runtime, query: str, sources: Sequence[str], *, trusted: bool) -> Events:
@@ -119,12 +116,12 @@ def checked_query(text: str) -> str:
 def _ask(
     runtime: Runtime,
     question: str,
-    understood: Callable[[], Inquiry],
+    asked: Asked,
     search: WebSearch | None,
     t: Translator,
 ) -> Events:
     yield progress("Searching the history")
-    inquiry, errors = understood(), []
+    inquiry, errors = inquire(runtime, asked), []
     recalled = recall(runtime, inquiry, t, count=PIECES, lines=LINES)
     if search is not None:
         yield progress("Searching the web")
@@ -165,7 +162,7 @@ def _facts(runtime: Runtime, query: str, sources: Sequence[str], trusted: bool) 
         documents += [page for at in sorted(further) for page in further[at]]
         subject = subject_in(query)
     else:
-        inquiry, gaps = inquire(runtime, query), list[str]()
+        inquiry, gaps = inquire(runtime, read_question(runtime, query)), list[str]()
         documents, subject = pages_about(runtime, inquiry, t, gaps, PIECES), inquiry.subject
         yield from map(warning, gaps)
     language = language_of(query, runtime.settings.language)

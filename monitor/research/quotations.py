@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from monitor.domain.changes import page_notice
 from monitor.domain.evidence import Evidence
-from monitor.history.matches import unit_text
+from monitor.history.matches import labels_of, unit_text
 from monitor.history.search import titled
 from monitor.research.excerpts import coverage
 from monitor.research.relevance import BESIDE, ENOUGH, IN_PLACE, Relevance
@@ -32,6 +32,21 @@ _NOTICES = {
     "page_gone": N_(" (page gone)"),
     "page_back": N_(" (page back)"),
 }
+
+
+class Searched(NamedTuple):
+    """A change, with all that it can be found by, folded."""
+
+    change: Change
+    label: str
+    texts: list[str]
+    """One for each unit."""
+
+    @classmethod
+    def of(cls, change: Change) -> "Searched":
+        units = enumerate(change.units)
+        texts = [f"{fold(unit_text(unit))}\n{_written(change, at)}" for at, unit in units]
+        return cls(change, fold(" ".join(labels_of(change.source))), texts)
 
 
 class Bearing(NamedTuple):
@@ -80,31 +95,30 @@ def brief_of(change: Change, t: Translator) -> list[str]:
     return summary.response.key_points or [summary.response.verdict]
 
 
-def best_unit(subject: Subject, change: Change, label: str) -> float:
+def best_unit(subject: Subject, searched: Searched) -> float:
     """A quick look at how well any of its edits may bear on the subject."""
-    texts = _texts(change)
     if sum(term.is_required for term in subject.terms) > 1:
         # Only the whole page shows whether they are rows, of which any will do.
         subject = replace(
             subject, terms=tuple(replace(t, is_required=False) for t in subject.terms)
         )
-    relevance = Relevance(subject, label, "\n".join(texts))
-    touched = filter(relevance.is_touched_by, texts)
+    relevance = Relevance(subject, searched.label, "\n".join(searched.texts))
+    touched = filter(relevance.is_touched_by, searched.texts)
     return max((relevance.score((one, 1)) * relevance.closeness(one) for one in touched), default=0)
 
 
-def relevance_of(subject: Subject, change: Change, label: str, page: str) -> Relevance:
+def relevance_of(subject: Subject, searched: Searched, page: str) -> Relevance:
     """`page` is its page's text, as of today."""
-    is_listing = all(unit.form == "item" for unit in change.units)
-    lines = dict.fromkeys("\n".join([fold(page), *_texts(change)]).splitlines())
-    return Relevance(subject, label, "\n".join(lines), is_listing=is_listing)
+    is_listing = all(unit.form == "item" for unit in searched.change.units)
+    lines = dict.fromkeys("\n".join([fold(page), *searched.texts]).splitlines())
+    return Relevance(subject, searched.label, "\n".join(lines), is_listing=is_listing)
 
 
 def edits_on(
-    relevance: Relevance, change: Change, hints: frozenset[str], t: Translator, least: float
+    relevance: Relevance, searched: Searched, hints: frozenset[str], t: Translator, least: float
 ) -> list[Bearing]:
     """Best first."""
-    texts = _texts(change)
+    change, texts = searched.change, searched.texts
     touched = {at for at, text in enumerate(texts) if relevance.is_touched_by(text)}
     # A sentence that only moved is no edit, which takes the other units to see.
     read = range(len(texts)) if len(texts) <= _MOST_READ else sorted(touched)[:_MOST_READ]
@@ -208,11 +222,6 @@ def _as_in_a_brief(edit: Edit, room: int, t: Translator) -> str:
 def _focus(terms: Sequence[Term], text: str, within: Span) -> Span | None:
     spans = filter(None, (term.span_in(text[slice(*within)]) for term in terms))
     return next(((within[0] + start, within[0] + end) for start, end in spans), None)
-
-
-def _texts(change: Change) -> list[str]:
-    """Of each unit, folded."""
-    return [f"{fold(unit_text(u))}\n{_written(change, at)}" for at, u in enumerate(change.units)]
 
 
 def _edited(edit: Edit) -> str:

@@ -3,20 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import islice
 from typing import NamedTuple
 
 from monitor.domain.evidence import Evidence
-from monitor.domain.summary import IMPORTANCES
+from monitor.history import inbox
 from monitor.history.archive import versions_at, why_missing
-from monitor.history.matches import labels_of
 from monitor.history.period import ALWAYS
 from monitor.history.search import snapshot_text
 from monitor.research.excerpts import excerpt
 from monitor.research.inquiry import Inquiry
 from monitor.research.passages import passages, passages_on
 from monitor.research.quotations import (
+    Searched,
     best_unit,
     brief_of,
     change_evidence,
@@ -29,7 +29,6 @@ from monitor.research.quotations import (
 from monitor.research.relevance import ENOUGH, Relevance
 from monitor.research.subject import OF_CHANGES, Term
 from monitor.runtime.runtime import Runtime
-from monitor.store import inbox
 from monitor.store.changes import Change
 from monitor.store.database import Transaction
 from monitor.store.page_texts import Baseline, PageText, PageTexts
@@ -37,8 +36,6 @@ from monitor.store.search import Indexed, Scope, SearchIndex
 from monitor.text.sentences import clip
 from monitor.text.terms import fold, query_terms
 from monitor.text.translation import Translator
-
-MOST_COUNTED = 1000
 
 _ROWS_PER_TERM, _COMPARED, _CHANGES_READ, _PAGES_READ = 200, 60, 20, 8
 # A model can tell what bears on a question from what only shares a word with it.
@@ -146,7 +143,7 @@ def pages_about(
     found = []
     for page in _pages(runtime, inquiry, t, gaps, count):
         text = excerpt(page.text, terms, _SHOWN_TO_A_MODEL) if runtime.gateway else page.text
-        found.append(replace(page_evidence(page, t), text=text))
+        found.append(replace(page_evidence(page, t.zone), text=text))
     return found
 
 
@@ -185,54 +182,48 @@ def _pages(
     return found
 
 
-def page_evidence(page: PageText, t: Translator) -> Evidence:
-    at = page.read_at.astimezone(t.zone)
+def page_evidence(page: PageText, zone: tzinfo) -> Evidence:
+    at = page.read_at.astimezone(zone)
     return Evidence(page.title, page.url, page.text, at, snapshot_id=page.snapshot_id)
 
 
 def _overview(runtime: Runtime, inquiry: Inquiry, count: int) -> tuple[list[Change], int]:
-    period, hints = inquiry.period, inquiry.subject.hints
-    names = inquiry.pages and list(inquiry.pages.values())
-    scope = inbox.Scope(names=names or None, since=period.since, until=period.until)
-    scope = replace(scope, importances=["high"]) if "important" in hints else scope
+    """The first changes as the inbox would list them, and how many there are."""
+    only = inbox.InboxFilter(
+        names=tuple((inquiry.pages or {}).values()),
+        period=inquiry.period,
+        min_importance="high" if "important" in inquiry.subject.hints else "low",
+    )
+    sort: inbox.Sort = "importance" if inquiry.is_by_importance else "newest"
+    ids = [item.id for item in inbox.list_changes(runtime, only, sort=sort, limit=count).items]
     with runtime.database.read() as tx:
-        listed = tx.of(inbox.Inbox)
-        every = ids = listed.ids(scope, MOST_COUNTED + 1)
-        if inquiry.is_by_importance:
-            levels = (replace(scope, importances=[level]) for level in IMPORTANCES[::-1])
-            ids = [one for level in levels for one in listed.ids(level, count)]
-        changes = {one.id: one for one in tx.changes.by_ids(ids[:count])}
-    return [changes[one] for one in ids[:count] if one in changes], len(every)
+        changes = sorted(tx.changes.by_ids(ids), key=lambda one: ids.index(one.id))
+    return changes, inbox.count_changes(runtime, only)
 
 
 def _changes(runtime: Runtime, inquiry: Inquiry, t: Translator, lines: int) -> list[_Found]:
-    subject = inquiry.subject
+    def promise(one: Searched) -> tuple[float, datetime]:
+        is_owned = one.change.subscription_id in inquiry.owned
+        return (best_unit(inquiry.subject, one) + is_owned) // _ALIKE, one.change.at
+
     with runtime.database.read() as tx:
         changes = tx.changes.by_ids(_candidates(tx, "changes", inquiry, inquiry.scope))
-        labels = {one.id: fold(" ".join(labels_of(one.source))) for one in changes}
-
-        def promise(change: Change) -> tuple[float, datetime]:
-            is_owned = change.subscription_id in inquiry.owned
-            return (best_unit(subject, change, labels[change.id]) + is_owned) // _ALIKE, change.at
-
-        changes.sort(key=promise, reverse=True)
-        del changes[_CHANGES_READ:]
-        pages = {one.subscription_id for one in changes}
+        best = sorted(map(Searched.of, changes), key=promise, reverse=True)[:_CHANGES_READ]
+        pages = {one.change.subscription_id for one in best}
         texts = {one: page.text for one in pages if (page := tx.of(PageTexts).of_subscription(one))}
     found = (
-        _edited(inquiry, one, labels[one.id], texts.get(one.subscription_id, ""), t, lines)
-        for one in changes
+        _edited(inquiry, one, texts.get(one.change.subscription_id, ""), t, lines) for one in best
     )
     return list(filter(None, found))
 
 
 def _edited(
-    inquiry: Inquiry, change: Change, label: str, page: str, t: Translator, lines: int
+    inquiry: Inquiry, searched: Searched, page: str, t: Translator, lines: int
 ) -> _Found | None:
     """Its edits on the subject, or else its brief."""
-    subject = inquiry.subject
-    relevance = relevance_of(subject, change, label, page)
-    edits = edits_on(relevance, change, subject.hints, t, _WORTH_READING)[:lines]
+    subject, change = inquiry.subject, searched.change
+    relevance = relevance_of(subject, searched, page)
+    edits = edits_on(relevance, searched, subject.hints, t, _WORTH_READING)[:lines]
     # The question asks for any change of this page.
     is_meant = relevance.is_of_the_whole_page or not subject.terms
     is_meant |= inquiry.pages is not None and subject.is_vague
@@ -261,7 +252,10 @@ def _said(inquiry: Inquiry, page: PageText, t: Translator, lines: int) -> _Found
     else:
         return None
     text = "\n".join(clip(one.told(relevance), _LONGEST_LINE) for one in shown)
-    evidence, lacking = replace(page_evidence(page, t), text=text), relevance.lacking(fold(text))
+    evidence, lacking = (
+        replace(page_evidence(page, t.zone), text=text),
+        relevance.lacking(fold(text)),
+    )
     return _Found(rank, score >= ENOUGH, evidence, lacking) if text else None
 
 

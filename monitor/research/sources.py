@@ -95,7 +95,7 @@ def _stored(runtime: Runtime, subscription_id: int) -> Evidence | None:
     update_index(runtime)
     with runtime.database.read() as tx:
         page = tx.of(PageTexts).of_subscription(subscription_id)
-    return page and page_evidence(page, Translator(None, runtime.settings.zone))
+    return page and page_evidence(page, runtime.settings.zone)
 
 
 def site_pages(runtime: Runtime, source: str, question: str, count: int) -> list[Evidence] | None:

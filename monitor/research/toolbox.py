@@ -17,13 +17,12 @@ from monitor.domain.errors import ConfigError, FetchError, MonitorError, UsageEr
 from monitor.domain.evidence import Evidence
 from monitor.fetch.fetcher import Fetcher
 from monitor.fetch.request import PageRequest
-from monitor.history.log import find_subscriptions
 from monitor.llm.gateway import Gateway
 from monitor.pipeline.topics import web_search
 from monitor.research.answering import PIECES
 from monitor.research.excerpts import excerpt
 from monitor.research.facts import FactSearch
-from monitor.research.inquiry import inquire
+from monitor.research.inquiry import inquire, read_question
 from monitor.research.quotations import change_evidence, edits_within
 from monitor.research.recall import recall
 from monitor.research.saving import write_new
@@ -80,12 +79,7 @@ class Toolbox:
         """Search the recorded changes and pages by key words. An empty query lists the latest
         changes. `since` is YYYY-MM-DD; `subscription` is the name of one watched page or site."""
         start = datetime.combine(since, time()) if since else None
-        only = (
-            find_subscriptions(self._runtime, [subscription], removed_too=True)
-            if subscription
-            else []
-        )
-        inquiry = inquire(self._runtime, query, start, only)
+        inquiry = inquire(self._runtime, read_question(self._runtime, query, start, subscription))
         found = recall(self._runtime, inquiry, self._t, count=_MOST_HITS, lines=_LINES_OF_A_HIT)
         return self._admitted([*found.evidence, *found.unsure][:_MOST_HITS])
 
