@@ -55,6 +55,8 @@ def test_from_an_empty_folder_to_a_change_by_email_and_webhook_and_after_a_resta
             tab.keyboard.type(server.url("/hook/s3cr3t"))
             tab.keyboard.press("Enter")
             expect(tab.get_by_role("button", name="Send a test: Webhook")).to_be_focused()
+            # It has the focus before the scripts have run, and until then is a plain form.
+            tab.wait_for_load_state()
             tab.keyboard.press("Enter")
             expect(tab.locator("#outcome-2")).to_have_text("The test was sent.")
             change_price(service.url, 149, 2)
